@@ -1,0 +1,85 @@
+//! How far the future scan lands from the present one, and from where it should.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::geometry::Transform;
+use crate::geometry::strata::BANDS;
+use crate::pipeline::sample::RawPair;
+use crate::support::stats::{self, rounded};
+
+/// Distances over one pair's returns, in metres.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Spread {
+    pub mean: f64,
+    pub median: f64,
+    pub p95: f64,
+}
+
+/// Where one convention puts one pair's future. Lower is better throughout.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Placement {
+    /// From each usable future return to the nearest usable present return.
+    pub distance_m: Option<Spread>,
+    /// The same over the future's structure returns.
+    pub structure_distance_m: Option<Spread>,
+    /// The mean distance from where `corrected` puts each usable future return.
+    pub target_error_m: Option<f64>,
+    pub translation_error_m: Option<f64>,
+    /// `null` for a mirrored future.
+    pub rotation_error_deg: Option<f64>,
+    /// For returns under 10 m, 10 to 25 m, 25 to 50 m, and further from the sensor.
+    pub target_error_by_range_m: [Option<f64>; BANDS],
+    pub structure_distance_by_range_m: [Option<f64>; BANDS],
+}
+
+pub fn measure(raw: RawPair, mapping: &Transform) -> Placement {
+    let (future, strata) = (&raw.future.usable, raw.future.strata());
+    let corrected = raw.poses.present_from_future();
+    let distances = strata.arrange(&raw.present.usable.distances(future, mapping));
+    let target_errors = strata.arrange(&future.displacements(mapping, &corrected));
+    let error = corrected.inverse() * *mapping;
+
+    let target_error_by_range_m = std::array::from_fn(|band| {
+        let [ground, structure] = strata.band(band).map(|range| &target_errors[range]);
+        stats::share_of(sum(ground) + sum(structure), ground.len() + structure.len()).map(rounded)
+    });
+    let structure_distance_by_range_m = std::array::from_fn(|band| {
+        let [_, structure] = strata.band(band);
+        mean(&distances[structure])
+    });
+    let mut keys: Vec<u32> = distances.into_iter().map(f32::to_bits).collect();
+    // Structure first: it is a slice of the whole, and finding quantiles reorders.
+    let structure_distance_m = spread(&mut keys[strata.structure()]);
+    Placement {
+        distance_m: spread(&mut keys),
+        structure_distance_m,
+        target_error_m: mean(&target_errors),
+        translation_error_m: Some(rounded(error.translation.norm())),
+        rotation_error_deg: (!error.is_mirrored()).then(|| rounded(error.angle_deg())),
+        target_error_by_range_m,
+        structure_distance_by_range_m,
+    }
+}
+
+/// `keys` are the bits of distances, which sort as the distances do.
+fn spread(keys: &mut [u32]) -> Option<Spread> {
+    let mean = mean(bytemuck::cast_slice(keys))?;
+    let [median, p95] =
+        stats::quantiles_by(keys, [0.5, 0.95], |key| f32::from_bits(key).into())?.map(rounded);
+    Some(Spread { mean, median, p95 })
+}
+
+fn mean(values: &[f32]) -> Option<f64> {
+    stats::share_of(sum(values), values.len()).map(rounded)
+}
+
+/// In eight running sums, which the compiler can keep in vector registers.
+fn sum(values: &[f32]) -> f64 {
+    let mut sums = [0.0; 8];
+    let (eights, rest) = values.as_chunks::<8>();
+    for eight in eights {
+        sums = std::array::from_fn(|lane| sums[lane] + f64::from(eight[lane]));
+    }
+    sums.into_iter().chain(rest.iter().copied().map(f64::from)).sum()
+}

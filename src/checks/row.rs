@@ -1,0 +1,136 @@
+//! What is kept of each pair. Findings, tables and merged reports need nothing else.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::distance::Placement;
+use super::origins::{Both, OriginCheck};
+use super::rays::RayCounts;
+use super::supervision::Supervision;
+use crate::dataset::pairs::SetAside;
+use crate::dataset::sequence::Skip;
+use crate::geometry::motion::Motion;
+use crate::geometry::strata::BANDS;
+use crate::pipeline::faults::Fault;
+use crate::pipeline::sample::FutureAugmentation;
+
+/// One measured pair. Scans are named by their path under the dataset's root.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PairRow {
+    pub sequence: String,
+    pub present: String,
+    pub future: String,
+    pub offset: i32,
+    pub gap_s: Option<f64>,
+    /// The sequence's median time between frames, times the offset's size.
+    pub usual_gap_s: Option<f64>,
+    #[serde(flatten)]
+    pub motion: Motion,
+    #[serde(flatten)]
+    pub origins: OriginCheck,
+    pub future_augmentation: FutureAugmentation,
+    /// NaN and infinite returns, which were dropped.
+    pub non_finite_returns: Both<usize>,
+    /// The future's usable returns in each band of range.
+    pub returns_by_range: [usize; BANDS],
+    /// A hash of the scans, the poses and any recorded sample.
+    pub fingerprint: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recorded: Option<Box<RecordedRow>>,
+    pub conventions: IndexMap<String, ConventionRow>,
+}
+
+/// One pair under one convention.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ConventionRow {
+    pub rays: RayCounts,
+    #[serde(flatten)]
+    pub placement: Placement,
+    /// Only for a seeded subset of the moving pairs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub supervision: Option<Box<Supervision>>,
+}
+
+/// What was recovered from one recorded sample.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RecordedRow {
+    /// Its name in the recording's folder.
+    pub file: String,
+    pub matched: Both<bool>,
+    /// The share of the emitted rows that are no return of the named scan.
+    pub unchecked_share: Both<Option<f64>>,
+    /// The present's augmentation, in words.
+    pub augmentation: Option<String>,
+    /// `inv(T_corrected) * T_recorded`, in words.
+    pub residual: Option<String>,
+    /// Every list of up to two faults that fits this sample; `null` if it stands and is in place.
+    pub fitting_faults: Option<Vec<Vec<Fault>>>,
+    /// The future's sequence, if it is not the present's.
+    pub other_sequence: Option<String>,
+}
+
+impl PairRow {
+    /// Travel over time.
+    pub fn speed_m_per_s(&self) -> Option<f64> {
+        self.per_second(self.motion.travel_m)
+    }
+
+    /// Turn over time.
+    pub fn turn_deg_per_s(&self) -> Option<f64> {
+        self.per_second(self.motion.turn_deg)
+    }
+
+    fn per_second(&self, amount: f64) -> Option<f64> {
+        self.gap_s.filter(|&gap| gap != 0.0 && self.offset != 0).map(|gap| amount / gap.abs())
+    }
+
+    /// A figure of one convention, if that was measured.
+    pub(crate) fn figure(
+        &self,
+        convention: &str,
+        figure: impl Fn(&ConventionRow) -> Option<f64>,
+    ) -> Option<f64> {
+        figure(self.conventions.get(convention)?)
+    }
+}
+
+impl ConventionRow {
+    /// The mean nearest-neighbour distance.
+    pub fn distance_m(&self) -> Option<f64> {
+        Some(self.placement.distance_m?.mean)
+    }
+
+    /// The mean structure distance, which every judgement of the poses uses.
+    pub fn structure_distance_m(&self) -> Option<f64> {
+        Some(self.placement.structure_distance_m?.mean)
+    }
+
+    /// The mean distance from where `corrected` puts the future's returns.
+    pub fn target_error_m(&self) -> Option<f64> {
+        self.placement.target_error_m
+    }
+}
+
+/// A sampled pair that turned out not to be measurable.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Unmeasured {
+    pub reason: Skip,
+    /// The scan at fault.
+    pub scan: String,
+    pub detail: Option<String>,
+}
+
+/// How much of the dataset the sample stands for. It is the same in every shard.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Coverage {
+    pub sequences: usize,
+    pub frames: usize,
+    /// The pairs that the sample was drawn from, or the recorded samples.
+    pub eligible_pairs: usize,
+    pub sampled_pairs: usize,
+    /// Pairs left out before the draw.
+    pub set_aside: Vec<SetAside>,
+    /// Sequences that the split names and that are not on disk.
+    pub absent_sequences: Vec<String>,
+}

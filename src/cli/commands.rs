@@ -1,0 +1,124 @@
+//! What each command does.
+
+use std::path::{Path, PathBuf};
+
+use clap::CommandFactory;
+
+use super::Exit;
+use super::arguments::{Arguments, Command, Output, SchemaOf};
+use super::output::{Bar, print, show, write_files};
+use crate::audit::{self, CheckOptions};
+use crate::config::Config;
+use crate::findings::explain::{self, Explanation};
+use crate::report::Report;
+use crate::report::merge::merge;
+use crate::report::render::Page;
+use crate::report::render::text::{BOLD, labelled, paragraph};
+use crate::simulate::Simulation;
+use crate::support::error::{Error, Result};
+use crate::support::files;
+
+pub fn run(command: Command) -> Result<Exit> {
+    match command {
+        Command::Check { target, recording, shard, output } => {
+            let report =
+                audit::check(&target.config()?, &CheckOptions { recording, shard }, &Bar::new())?;
+            return judged(&report, &output);
+        }
+        Command::Merge { reports, output } => return judged(&merge(&reports)?, &output),
+        Command::Tables { targets, overrides, label, output } => {
+            tables(&targets, &overrides.set, label, &output)?
+        }
+        Command::Explain { name: Some(name), .. } => print(&explained(Explanation::named(&name)?))?,
+        Command::Explain { markdown: true, .. } => print(&explain::manual())?,
+        Command::Explain { .. } => print(
+            &Explanation::all()
+                .map(|one| format!("{:<28}{}\n", one.name, one.kind))
+                .collect::<String>(),
+        )?,
+        Command::Simulate { folder, seed, density } => {
+            write_files(|staged| Simulation { seed, density }.stage(&folder, staged))?;
+            let next = folder.join("configs").join("once.toml");
+            print(&paragraph(
+                "",
+                &format!(
+                    "Wrote simulated scans and their configs. Try: lidar-audit check {}",
+                    next.display()
+                ),
+            ))?;
+        }
+        Command::Schema { of: SchemaOf::Config } => {
+            print(&format!("{:#}\n", schemars::schema_for!(Config).as_value()))?
+        }
+        Command::Schema { of: SchemaOf::Report } => {
+            print(&format!("{:#}\n", schemars::schema_for!(Report).as_value()))?
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "lidar-audit", &mut script);
+            print(&String::from_utf8_lossy(&script))?;
+        }
+    }
+    Ok(Exit::Done)
+}
+
+fn judged(report: &Report, output: &Output) -> Result<Exit> {
+    show(Page::of(report), output)?;
+    Ok(report.verdict.into())
+}
+
+fn tables(
+    targets: &[PathBuf],
+    overrides: &[String],
+    mut labels: Vec<String>,
+    output: &Output,
+) -> Result<()> {
+    if labels.is_empty() {
+        labels = labels_of(targets);
+    } else if labels.len() != targets.len() {
+        return Err(Error::new(format!(
+            "{} targets need as many of --label, or none",
+            targets.len()
+        )));
+    }
+    let report = |target: &PathBuf| match files::extension(target).as_str() {
+        "json" if overrides.is_empty() => Report::load(target),
+        "json" => Err(Error::in_file(
+            target,
+            "--set cannot change a saved report; give its config instead",
+        )),
+        _ => audit::check(&Config::load(target, overrides)?, &CheckOptions::default(), &Bar::new()),
+    };
+    let reports = targets.iter().map(report).collect::<Result<Vec<_>>>()?;
+    show(
+        Page {
+            targets: labels.into_iter().zip(&reports).collect(),
+            judged: None,
+            details: false,
+            chosen: &[],
+        },
+        output,
+    )
+}
+
+/// The files' names; their folders' for `report.json`; the whole paths if those would repeat.
+fn labels_of(targets: &[PathBuf]) -> Vec<String> {
+    let short = |target: &PathBuf| {
+        let folder =
+            target.parent().and_then(Path::file_name).filter(|_| target.ends_with("report.json"));
+        let name = if target.is_dir() { target.file_name() } else { target.file_stem() };
+        folder.or(name).unwrap_or(target.as_os_str()).to_string_lossy().into_owned()
+    };
+    let labels: Vec<String> = targets.iter().map(short).collect();
+    let repeats = labels.iter().enumerate().any(|(index, label)| labels[..index].contains(label));
+    if repeats {
+        targets.iter().map(|target| target.display().to_string()).collect()
+    } else {
+        labels
+    }
+}
+
+fn explained(Explanation { name, kind, parts }: Explanation) -> String {
+    let parts: String = parts.iter().map(|(label, text)| labelled(label, text)).collect();
+    format!("{BOLD}{name}{BOLD:#} ({kind})\n{parts}")
+}

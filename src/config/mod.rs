@@ -1,0 +1,81 @@
+//! The audit config: the stages' own option tables, and how a target becomes one.
+
+mod settings;
+mod spelling;
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use self::settings::{Place, Places, Settings};
+use crate::dataset::options::DatasetOptions;
+use crate::dataset::pairs::PairOptions;
+use crate::findings::gates::Gates;
+use crate::pipeline::augmentation::AugmentationOptions;
+use crate::pipeline::conventions::{Conventions, PoseOptions};
+use crate::pipeline::rays::RayOptions;
+use crate::support::error::{Error, Result, require};
+use crate::support::files;
+
+/// An audit config. `docs/config.md` describes every key.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub(crate) dataset: DatasetOptions,
+    pub(crate) pairs: PairOptions,
+    pub(crate) pose: PoseOptions,
+    /// Named lists of faults, each a row of the tables. `none` and `corrected` are always there.
+    pub(crate) conventions: Option<Conventions>,
+    pub(crate) rays: RayOptions,
+    pub(crate) augmentation: AugmentationOptions,
+    pub(crate) gates: Gates,
+    #[serde(skip)]
+    places: Places,
+}
+
+impl Config {
+    /// Reads an audit config, a dataset folder or a training config, then applies `overrides`,
+    /// each `KEY=VALUE` as `--set` takes it.
+    pub fn load(target: impl AsRef<Path>, overrides: &[String]) -> Result<Self> {
+        let target = &files::resolve(Path::new(""), &target.as_ref().to_string_lossy());
+        let mut settings = Settings::default();
+        if target.is_dir() {
+            settings.set("dataset.path", target.to_string_lossy().into(), Place::default());
+        } else if !target.exists() {
+            let expected = "no such file or folder; expected an audit config, a dataset folder or a training config";
+            return Err(Error::in_file(target, expected));
+        } else if files::extension(target) == "json" {
+            return Err(Error::in_file(
+                target,
+                "expected a TOML audit config; `tables`, `merge` and `compare` take reports",
+            ));
+        } else {
+            settings.read_toml(target)?;
+        }
+        overrides.iter().try_for_each(|assignment| settings.assign(assignment))?;
+        let (mut config, places): (Self, _) = settings.into_typed(target)?;
+        config.dataset.path.base = places.base_of("dataset.path");
+        if let Some(infos) = &mut config.dataset.infos {
+            infos.base = places.base_of("dataset.infos");
+        }
+        config.places = places;
+        config.validate().map_err(|error| config.place(error))?;
+        Ok(config)
+    }
+
+    fn validate(&self) -> Result<()> {
+        let has_path = !self.dataset.path.written.is_empty();
+        require(has_path, "dataset.path", "not set; add `path = \"...\"` under `[dataset]`")?;
+        self.dataset.validate()?;
+        self.pairs.validate()?;
+        self.rays.validate()?;
+        self.augmentation.validate()?;
+        self.gates.validate()
+    }
+
+    /// Points an error about a key at the line or the `--set` that gave the key its value.
+    pub(crate) fn place(&self, error: Error) -> Error {
+        self.places.place(error)
+    }
+}

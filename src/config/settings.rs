@@ -1,0 +1,223 @@
+//! Config values before they are typed, each with the place that set it.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::spelling;
+use crate::support::error::{Error, Result};
+use crate::support::{files, limits, words};
+
+/// Where a value was written.
+#[derive(Debug, Clone, Default)]
+pub struct Place {
+    /// `file:line`, or the `--set`; empty if there is nothing to point at.
+    pub label: String,
+    /// What a path written there is relative to.
+    pub base: PathBuf,
+}
+
+/// Places by key, such as `rays.count` or `augmentation.steps[2].scale`.
+#[derive(Debug, Clone, Default)]
+pub struct Places {
+    by_key: IndexMap<String, Place>,
+    /// Stands in for the keys that nothing set.
+    target: Option<PathBuf>,
+}
+
+impl Places {
+    /// The place of `key`, or of the nearest list or table that holds it.
+    pub fn of(&self, key: &str) -> Option<&Place> {
+        let ends = key.rmatch_indices(['.', '[']).map(|(end, _)| end);
+        std::iter::once(key.len()).chain(ends).find_map(|end| self.by_key.get(&key[..end]))
+    }
+
+    pub fn base_of(&self, key: &str) -> PathBuf {
+        self.of(key).map(|place| place.base.clone()).unwrap_or_default()
+    }
+
+    pub fn place(&self, error: Error) -> Error {
+        error.placed(|key| match self.of(key) {
+            Some(place) => Some(place.label.clone()).filter(|label| !label.is_empty()),
+            None => self.target.as_ref().map(|target| target.display().to_string()),
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Settings {
+    tree: Map<String, Value>,
+    places: Places,
+}
+
+impl Settings {
+    /// Sets a dotted key. What was there goes, with its places.
+    pub fn set(&mut self, key: &str, value: Value, place: Place) {
+        let is_within =
+            |other: &str| other.strip_prefix(key).is_some_and(|rest| rest.starts_with(['.', '[']));
+        self.places.by_key.retain(|other, _| !is_within(other));
+        let (table, name) = match key.split_once('.') {
+            None => (&mut self.tree, key),
+            Some((table, name)) => {
+                let entry = self.tree.entry(table).or_insert(Value::Null);
+                if !entry.is_object() {
+                    *entry = Value::Object(Map::new());
+                    self.places.by_key.insert(table.into(), place.clone());
+                }
+                let Value::Object(table) = entry else { return };
+                (table, name)
+            }
+        };
+        table.insert(name.into(), value);
+        self.places.by_key.insert(key.into(), place);
+    }
+
+    pub fn read_toml(&mut self, path: &Path) -> Result<()> {
+        let text = files::read_text(path, limits::CONFIG_BYTES)?;
+        let lines = files::Lines::of(&text);
+        let table = DeTable::parse(&text).map_err(|error| {
+            let line = lines.at(error.span().map_or(0, |span| span.start));
+            let shown: String =
+                text.lines().nth(line - 1).unwrap_or("").trim().chars().take(80).collect();
+            let hint = if shown.contains('\\') {
+                "; write paths with / or in 'single quotes'"
+            } else {
+                ""
+            };
+            Error::at_line(
+                path,
+                line,
+                format!("not valid TOML: {}, in `{shown}`{hint}", error.message().trim()),
+            )
+        })?;
+        let base = path.parent().unwrap_or(Path::new(""));
+        let place = |offset| Place {
+            label: format!("{}:{}", path.display(), lines.at(offset)),
+            base: base.into(),
+        };
+        for (key, value) in table.get_ref() {
+            let mut places = Vec::new();
+            let value = plain(key.get_ref(), value, &mut places)
+                .map_err(|(offset, problem)| Error::at_line(path, lines.at(offset), problem))?;
+            self.tree.insert(key.get_ref().to_string(), value);
+            self.places.by_key.extend(places.into_iter().map(|(key, offset)| (key, place(offset))));
+        }
+        Ok(())
+    }
+
+    /// Applies one `--set KEY=VALUE`, where the value is TOML or else a bare string.
+    pub fn assign(&mut self, assignment: &str) -> Result<()> {
+        let label = format!("--set {assignment}");
+        let refuse = |problem: &str| Error::new(format!("{label}: {problem}"));
+        let (key, text) = assignment
+            .split_once('=')
+            .ok_or_else(|| refuse("expected KEY=VALUE, such as rays.count=940"))?;
+        let (key, text) = (key.trim(), text.trim());
+        let bare = |text: &str| Value::from(text.trim().trim_matches(['"', '\'']));
+        let value = match (
+            DeValue::parse(text),
+            text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')),
+        ) {
+            (Ok(value), _) => {
+                plain(key, &value, &mut Vec::new()).map_err(|(_, problem)| refuse(&problem))?
+            }
+            // A shell takes the quotes out of ["a","b"].
+            (Err(_), Some(items)) if !items.contains(['{', '[']) => {
+                items.split(',').map(bare).collect()
+            }
+            (Err(error), _) if text.starts_with(['[', '{']) => {
+                return Err(refuse(error.message().trim()));
+            }
+            (Err(_), _) => Value::from(text),
+        };
+        self.set(key, value, Place { label, base: PathBuf::new() });
+        Ok(())
+    }
+
+    pub fn into_typed<T: DeserializeOwned>(mut self, target: &Path) -> Result<(T, Places)> {
+        self.places.target = target.is_file().then(|| target.into());
+        spelling::normalise(&mut self.tree);
+        match serde_path_to_error::deserialize(Value::Object(self.tree)) {
+            Ok(typed) => Ok((typed, self.places)),
+            Err(error) => {
+                let key = error.path().to_string();
+                Err(self
+                    .places
+                    .place(Error::at_key(&key, reworded(&key, &error.inner().to_string()))))
+            }
+        }
+    }
+}
+
+/// A TOML value as JSON. Notes where each key within it starts.
+fn plain(
+    key: &str,
+    value: &Spanned<DeValue>,
+    places: &mut Vec<(String, usize)>,
+) -> Result<Value, (usize, String)> {
+    let start = value.span().start;
+    places.push((key.into(), start));
+    let not_finite = || (start, format!("{key}: expected a finite number"));
+    Ok(match value.get_ref() {
+        DeValue::String(text) => text.as_ref().into(),
+        DeValue::Boolean(flag) => (*flag).into(),
+        DeValue::Datetime(date) => date.to_string().into(),
+        DeValue::Integer(number) => {
+            let whole = i128::from_str_radix(number.as_str(), number.radix()).ok();
+            whole.and_then(serde_json::Number::from_i128).ok_or_else(not_finite)?.into()
+        }
+        DeValue::Float(number) => number
+            .as_str()
+            .parse()
+            .ok()
+            .and_then(serde_json::Number::from_f64)
+            .ok_or_else(not_finite)?
+            .into(),
+        DeValue::Array(items) => (items.iter().enumerate())
+            .map(|(index, item)| plain(&format!("{key}[{index}]"), item, places))
+            .collect::<Result<_, _>>()?,
+        DeValue::Table(table) => (table.iter())
+            .map(|(name, item)| {
+                Ok((
+                    name.get_ref().to_string(),
+                    plain(&format!("{key}.{}", name.get_ref()), item, places)?,
+                ))
+            })
+            .collect::<Result<_, _>>()?,
+    })
+}
+
+/// Puts serde's complaint in a config's terms, with the nearest valid name.
+fn reworded(key: &str, message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    match quoted.next() {
+        Some(wrong) if message.starts_with("unknown field") => {
+            match spelling::other_table_with(key, wrong) {
+                Some(table) => format!("unknown key; `{wrong}` belongs under `[{table}]`"),
+                None => format!("unknown key; {}", words::suggestion(wrong, quoted)),
+            }
+        }
+        Some(wrong) if message.starts_with("unknown variant") => {
+            format!("unknown value `{wrong}`; {}", words::suggestion(wrong, quoted))
+        }
+        _ => {
+            let message = message
+                .split_once("expected struct ")
+                .map_or(message.into(), |(found, _)| format!("{found}expected a table"));
+            let terms = [
+                ("f64", "a number"),
+                ("usize", "a whole number from 0"),
+                ("u64", "a whole number from 0"),
+                ("i32", "a whole number"),
+                ("a sequence", "a list"),
+            ];
+            terms.iter().fold(message, |message, (serde, ours)| {
+                message.replace(&format!("expected {serde}"), &format!("expected {ours}"))
+            })
+        }
+    }
+}

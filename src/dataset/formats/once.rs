@@ -1,0 +1,124 @@
+//! ONCE: a JSON file of xyzw world-from-lidar poses for each sequence, and scans of 4 floats.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Contents, Loader, Request, named};
+use crate::dataset::pose::{QuaternionOrder, StoredPose};
+use crate::dataset::sequence::{Frame, Sequence, Skip};
+use crate::geometry::volume::Volume;
+use crate::support::error::{Error, Result};
+use crate::support::{files, limits};
+
+pub struct Once;
+
+#[derive(Deserialize)]
+struct SequenceFile {
+    frames: Vec<FrameRow>,
+}
+
+#[derive(Deserialize)]
+struct FrameRow {
+    frame_id: Value,
+    pose: Option<Vec<f64>>,
+}
+
+impl Loader for Once {
+    fn layout(&self) -> &'static str {
+        "data/<sequence>/<sequence>.json"
+    }
+
+    fn recognises(&self, root: &Path) -> bool {
+        sequence_folders(root).iter().any(|name| sequence_file(root, name).is_file())
+    }
+
+    fn keys(&self) -> &'static [&'static str] {
+        &["split", "infos", "columns"]
+    }
+
+    fn contents(&self, request: &Request) -> Result<Contents> {
+        let root = request.root;
+        let names = match &request.options.split {
+            Some(split) => read_split(root, split)?,
+            None => sequence_folders(root),
+        };
+        let (on_disk, absent_sequences): (Vec<_>, _) =
+            (request.chosen(names, String::as_str)?.into_iter())
+                .partition(|name| sequence_file(root, name).is_file());
+        let sequences: Vec<_> =
+            on_disk.into_par_iter().map(|name| read_sequence(root, name)).collect();
+        Ok(Contents {
+            sequences: sequences.into_iter().collect::<Result<_>>()?,
+            absent_sequences,
+            version: None,
+        })
+    }
+
+    fn quaternion_order(&self) -> QuaternionOrder {
+        QuaternionOrder::Xyzw
+    }
+
+    fn usual_volume(&self) -> Volume {
+        Volume([-75.2, -75.2, -5.0, 75.2, 75.2, 3.0])
+    }
+}
+
+fn sequence_folders(root: &Path) -> Vec<String> {
+    files::subfolders(&root.join("data"), Path::is_dir)
+}
+
+fn sequence_file(root: &Path, name: &str) -> PathBuf {
+    root.join("data").join(name).join(format!("{name}.json"))
+}
+
+fn read_split(root: &Path, split: &str) -> Result<Vec<String>> {
+    let folder = root.join("ImageSets");
+    let lists = files::names_in(&folder).unwrap_or_default();
+    let splits: Vec<_> =
+        lists.iter().filter_map(|name| Some(name.strip_suffix(".txt")?.to_owned())).collect();
+    let list = folder.join(format!("{}.txt", named("dataset.split", split, &splits)?));
+    let text = files::read_text(&list, limits::TABLE_BYTES)?;
+    let mut names: Vec<String> = text.split_whitespace().map(str::to_owned).collect();
+    names.sort_unstable();
+    names.dedup();
+    Ok(names)
+}
+
+fn read_sequence(root: &Path, name: String) -> Result<Sequence> {
+    let path = sequence_file(root, &name);
+    let file: SequenceFile = files::read_json(&path, limits::TABLE_BYTES)?;
+    let frame = |row: FrameRow| {
+        let id = row.frame_id.as_str().map_or_else(|| row.frame_id.to_string(), str::to_owned);
+        frame(&name, &id, row.pose.as_deref()).map_err(|problem| Error::in_file(&path, problem))
+    };
+    let frames = file.frames.into_iter().map(frame).collect::<Result<_>>()?;
+    let sequence = Sequence::new(name, frames);
+    match sequence.frames.windows(2).find(|pair| pair[0].scan == pair[1].scan) {
+        Some(twice) => {
+            Err(Error::in_file(&path, format!("{} is listed twice; remove one", twice[0].scan)))
+        }
+        None => Ok(sequence),
+    }
+}
+
+/// A frame's id is its time in milliseconds. Some frames have a pose of zeros.
+pub fn frame(sequence: &str, id: &str, pose: Option<&[f64]>) -> Result<Frame, String> {
+    let time_ms: u64 =
+        id.parse().map_err(|_| format!("frame_id `{id}` is not a time in milliseconds"))?;
+    let pose = match pose {
+        None | Some([]) => Err(Skip::PoseMissing),
+        Some(&[qx, qy, qz, qw, x, y, z]) => {
+            StoredPose::from_quaternion([qx, qy, qz, qw], [x, y, z]).map_err(|_| Skip::PoseUnusable)
+        }
+        Some(other) => {
+            let count = other.len();
+            return Err(format!(
+                "the pose of frame {id} has {count} numbers; expected qx qy qz qw x y z"
+            ));
+        }
+    };
+    Ok(Frame::new(format!("data/{sequence}/lidar_roof/{id}.bin"), Some(time_ms as f64 / 1e3), pose))
+}

@@ -1,0 +1,178 @@
+//! Datasets: sequences of frames with their stored poses, their scans, and the choice of pairs.
+
+pub mod formats;
+pub mod lookup;
+pub mod options;
+pub mod pairs;
+pub mod pose;
+pub mod raw;
+pub mod scan;
+pub mod sequence;
+pub mod shared_scans;
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
+
+use self::formats::{Format, Request, ScanFile};
+use self::options::{DatasetOptions, PointsFrame};
+use self::pairs::{Frames, Pair};
+use self::pose::{PairPoses, Pose, Reading, StoredPose};
+use self::scan::{Scan, ScanProblem};
+use self::sequence::{Frame, FrameId, Listings, Sequence, Skip};
+use crate::geometry::Transform;
+use crate::support::error::{Error, Result, require};
+use crate::support::{files, limits};
+
+const SCAN_EXTENSIONS: [&str; 4] = ["bin", "las", "laz", "npy"];
+
+pub struct Dataset {
+    pub format: Format,
+    /// The options that it was opened with, with what was found on disk filled in.
+    pub options: DatasetOptions,
+    pub reading: Reading,
+    pub sequences: Vec<Sequence>,
+    /// Sequences that a split names and that are not on disk.
+    pub absent_sequences: Vec<String>,
+    root: PathBuf,
+}
+
+impl Dataset {
+    /// Reads the frames and poses. No scan is read yet.
+    pub fn open(options: &DatasetOptions, frames: Frames) -> Result<Self> {
+        let root = options.path.resolved();
+        let format = Format::of(&root, options)?;
+        let loader = format.loader();
+        let mut contents = loader.contents(&Request { root: &root, options, frames })?;
+        let listings = Listings::of(&root, &contents.sequences);
+        (contents.sequences.par_iter_mut())
+            .for_each(|sequence| sequence.mark_scans_on_disk(&listings));
+
+        let extrinsic = options.extrinsic.as_ref().map(StoredPose::from_rows).transpose();
+        let extrinsic = extrinsic.map_err(|problem| Error::at_key("dataset.extrinsic", problem))?;
+        let quaternion = options.quaternion.unwrap_or(loader.quaternion_order());
+        let dataset = Self {
+            format,
+            options: DatasetOptions {
+                format: Some(format),
+                version: contents.version,
+                ..options.clone()
+            },
+            reading: Reading {
+                quaternion,
+                poses: options.poses,
+                extrinsic: extrinsic.map(|extrinsic| extrinsic.read(quaternion)),
+                pose_shift: options.pose_shift,
+            },
+            sequences: contents.sequences,
+            absent_sequences: contents.absent_sequences,
+            root,
+        };
+        let applies = options.quaternion.is_none() || dataset.has_quaternions();
+        require(
+            applies,
+            "dataset.quaternion",
+            "these poses are stored as matrices; remove the key",
+        )?;
+        Ok(dataset)
+    }
+
+    pub fn frames(&self) -> impl Iterator<Item = (FrameId, &Frame)> {
+        self.sequences.iter().enumerate().flat_map(|(sequence, Sequence { frames, .. })| {
+            frames
+                .iter()
+                .enumerate()
+                .map(move |(index, frame)| (FrameId { sequence, index }, frame))
+        })
+    }
+
+    pub fn frame(&self, id: FrameId) -> &Frame {
+        &self.sequences[id.sequence].frames[id.index]
+    }
+
+    /// The frame `offset` after `id` in its sequence.
+    pub fn step(&self, id: FrameId, offset: i32) -> Option<FrameId> {
+        let index = id.index.checked_add_signed(offset as isize)?;
+        (index < self.sequences[id.sequence].frames.len()).then_some(FrameId { index, ..id })
+    }
+
+    pub fn has_quaternions(&self) -> bool {
+        let first = self.frames().find_map(|(_, frame)| frame.pose.ok());
+        !matches!(first, Some(StoredPose::Matrix(_)))
+    }
+
+    pub fn has_extrinsic(&self) -> bool {
+        self.reading.extrinsic.is_some()
+            || self.frames().any(|(_, frame)| frame.extrinsic.is_some())
+    }
+
+    /// What keeps a pair from being measured, and the scan at fault, as far as is known unread.
+    pub fn obstacle(&self, pair: Pair) -> Option<(Skip, &str)> {
+        pair.frames().into_iter().find_map(|id| {
+            let frame = self.frame(id);
+            let missing = (!frame.on_disk).then_some(Skip::ScanMissing);
+            let reason = missing.or_else(|| self.stored_pose(id, &self.reading).err())?;
+            Some((reason, frame.scan.as_str()))
+        })
+    }
+
+    fn stored_pose(&self, id: FrameId, reading: &Reading) -> Result<StoredPose, Skip> {
+        self.frame(self.step(id, reading.pose_shift).ok_or(Skip::PoseMissing)?).pose
+    }
+
+    pub fn pose(&self, id: FrameId, reading: &Reading) -> Result<Pose, ScanProblem> {
+        let stored =
+            self.stored_pose(id, reading).map_err(|reason| self.problem(id, reason, None))?;
+        Ok(reading.apply(&stored, self.frame(id).extrinsic.as_deref()))
+    }
+
+    pub fn pair_poses(&self, pair: Pair) -> Result<PairPoses, ScanProblem> {
+        let both =
+            |reading| Ok([self.pose(pair.present, reading)?, self.pose(pair.future, reading)?]);
+        let other_order = Reading { quaternion: self.reading.quaternion.other(), ..self.reading };
+        Ok(PairPoses { as_stored: both(&self.reading)?, other_order: both(&other_order)? })
+    }
+
+    pub fn read_scan(&self, id: FrameId) -> Result<Scan, ScanProblem> {
+        let name = &self.frame(id).scan;
+        let unreadable = |detail: String| self.problem(id, Skip::ScanUnreadable, Some(detail));
+        let bytes = match files::read_bytes(&self.root.join(name), limits::SCAN_BYTES) {
+            Ok(bytes) if bytes.is_empty() => return Err(self.problem(id, Skip::ScanEmpty, None)),
+            Ok(bytes) => bytes,
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return Err(self.problem(id, Skip::ScanMissing, None));
+            }
+            Err(error) => return Err(unreadable(error.to_string())),
+        };
+        let scan_from_stored = match self.options.points_frame {
+            PointsFrame::Sensor => Transform::IDENTITY,
+            PointsFrame::World => self.pose(id, &self.reading)?.world_from_scan().inverse(),
+        };
+        let file =
+            ScanFile { name, bytes: &bytes, columns: self.options.columns, scan_from_stored };
+        let returns = self.format.loader().read_points(&file).map_err(unreadable)?;
+        let sensor = self.sequences[id.sequence].sensor;
+        let scan = Scan::new(returns, sensor, self.options.min_range_m, xxh3_64(&bytes))
+            .map_err(unreadable)?;
+        if scan.usable.points().is_empty() {
+            return Err(self.problem(id, Skip::ScanEmpty, None));
+        }
+        Ok(scan)
+    }
+
+    fn problem(&self, id: FrameId, reason: Skip, detail: Option<String>) -> ScanProblem {
+        ScanProblem { reason, scan: self.frame(id).scan.clone(), detail }
+    }
+
+    /// What to say of a name that is no frame here.
+    pub fn unknown_frame(&self, name: &str) -> String {
+        let example = self.frames().next().map_or("", |(_, frame)| &frame.scan);
+        format!(
+            "`{name}` is no frame of the audited sequences of {}; give a scan's path or file name \
+             (such as `{example}`), a nuScenes token or an ONCE frame id",
+            self.root.display()
+        )
+    }
+}

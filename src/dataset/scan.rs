@@ -1,0 +1,86 @@
+//! A scan in memory, indexed and ready to measure.
+
+use std::sync::OnceLock;
+
+use super::sequence::Skip;
+use crate::geometry::search::ScanTree;
+use crate::geometry::strata::Strata;
+use crate::geometry::{Point, Vector, widen};
+use crate::support::limits;
+
+/// Why a scan cannot be measured.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ScanProblem {
+    pub reason: Skip,
+    pub scan: String,
+    pub detail: Option<String>,
+}
+
+pub struct Scan {
+    /// Every finite return, in the file's order.
+    pub returns: Vec<Point>,
+    /// The returns that are not the car's own.
+    pub usable: ScanTree,
+    pub non_finite: usize,
+    pub sensor: Vector,
+    pub fingerprint: u64,
+    min_range_m: f64,
+    strata: OnceLock<Strata>,
+}
+
+impl Scan {
+    pub fn new(
+        mut returns: Vec<Point>,
+        sensor: Vector,
+        min_range_m: f64,
+        fingerprint: u64,
+    ) -> Result<Self, String> {
+        let stored = returns.len();
+        check_point_count(stored)?;
+        let is_near = |value: &f32| value.abs() <= limits::RETURN_RANGE_M;
+        // Without a short circuit this pass is vectorised, and it is nearly always the only one.
+        if !returns.as_flattened().iter().fold(true, |all, value| all & is_near(value)) {
+            returns.retain(|point| point.iter().all(|value| value.is_finite()));
+            if let Some(far) = returns.as_flattened().iter().find(|value| !is_near(value)) {
+                return Err(format!(
+                    "a return is {:.1e} m from the sensor; raw scans must hold float32 metres, and \
+                     georeferenced ones need `dataset.points_frame = \"world\"`",
+                    far.abs()
+                ));
+            }
+        }
+        let usable = returns.iter().filter(|point| is_beyond(min_range_m, &sensor, &widen(point)));
+        Ok(Self {
+            usable: ScanTree::new(usable.copied()),
+            non_finite: stored - returns.len(),
+            returns,
+            sensor,
+            fingerprint,
+            min_range_m,
+            strata: OnceLock::new(),
+        })
+    }
+
+    /// Whether a point in this scan's frame is far enough from the sensor not to be the car.
+    pub fn is_usable(&self, point: &Vector) -> bool {
+        is_beyond(self.min_range_m, &self.sensor, point)
+    }
+
+    /// The usable returns by structure and range. Only futures need them, so they are made on demand.
+    pub fn strata(&self) -> &Strata {
+        self.strata.get_or_init(|| Strata::new(self.usable.points(), &self.sensor))
+    }
+}
+
+/// Whether `point` is at least `range_m` from `sensor` in xy.
+#[inline]
+pub fn is_beyond(range_m: f64, sensor: &Vector, point: &Vector) -> bool {
+    (point.x - sensor.x).powi(2) + (point.y - sensor.y).powi(2) >= range_m * range_m
+}
+
+pub fn check_point_count(count: usize) -> Result<(), String> {
+    match limits::POINTS_IN_SCAN {
+        limit if count > limit => Err(format!("it has {count} points, over the limit of {limit}")),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,53 @@
+//! Scattered and k-nearest queries, through kiddo.
+
+use std::num::NonZero;
+
+use kiddo::{ImmutableKdTree, SquaredEuclidean};
+use rustc_hash::FxHashSet;
+
+use super::{Point, Vector, narrow, widen};
+
+pub struct Neighbours {
+    points: Vec<Point>,
+    tree: ImmutableKdTree<f32, 3>,
+}
+
+impl Neighbours {
+    /// `None` if there are no points.
+    pub fn new(points: Vec<Point>) -> Option<Self> {
+        let tree = ImmutableKdTree::new_from_slice(&points).ok().filter(|_| !points.is_empty())?;
+        Some(Self { points, tree })
+    }
+
+    pub fn point(&self, index: usize) -> Vector {
+        widen(&self.points[index])
+    }
+
+    pub fn count(&self) -> usize {
+        self.points.len()
+    }
+
+    pub fn nearest_index(&self, query: &Vector) -> usize {
+        self.tree.query(&narrow(query)).nearest_one::<SquaredEuclidean<f32>>().execute().item
+            as usize
+    }
+
+    pub fn nearest(&self, query: &Vector) -> Vector {
+        self.point(self.nearest_index(query))
+    }
+
+    /// Nearest first.
+    pub fn nearest_few(&self, query: &Vector, count: NonZero<usize>) -> Vec<Vector> {
+        let found =
+            self.tree.query(&narrow(query)).nearest_n::<SquaredEuclidean<f32>>(count).execute();
+        found.iter().map(|neighbour| self.point(neighbour.item as usize)).collect()
+    }
+}
+
+/// The first point in each cube of side `voxel_m`.
+pub fn thinned(points: &[Point], voxel_m: f32) -> Vec<Point> {
+    // Shifted so that truncation, which is cheaper than `floor`, rounds every return the same way.
+    let voxel = |point: &Point| point.map(|value| (f64::from(value / voxel_m) + 1e7) as u32);
+    let mut seen = FxHashSet::with_capacity_and_hasher(points.len() / 2, Default::default());
+    points.iter().copied().filter(|point| seen.insert(voxel(point))).collect()
+}

@@ -1,0 +1,341 @@
+//! Exact nearest-neighbour distances from every point of one scan to another scan.
+//!
+//! An audit spends most of its time here. A general k-d tree answers one query at a time, and
+//! prunes by split planes, which fails when a faulty pose puts the queries a kilometre away. This
+//! tree keeps a tight box for each node, and is walked by packets of neighbouring queries, one for
+//! each SIMD lane. The packets come from the querying scan's own tree order, which stays coherent
+//! under any rigid mapping, so one tree serves a scan as present and as future, in every convention.
+//! Scattered and k-nearest queries go to kiddo instead: see `neighbours`.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x4, f32x16};
+
+use super::{Point, Transform};
+
+const LANES: usize = 16;
+const LEAF_POINTS: usize = 32;
+
+/// The x, y and z of neighbouring points.
+type Packet = [[f32; LANES]; 3];
+/// A point and its index, which a float holds exactly for any scan within the size limit.
+type Entry = [f32; 4];
+
+#[derive(Clone, Copy, Default)]
+struct Node {
+    low: [f32; 4],
+    high: [f32; 4],
+    /// A leaf's first point, or the first of an inner node's two children.
+    first: u32,
+    /// Zero for an inner node.
+    points: u32,
+}
+
+/// Finite points, ordered so that neighbours in space are neighbours in memory.
+pub struct ScanTree {
+    nodes: Vec<Node>,
+    points: Vec<Point>,
+    indices: Vec<u32>,
+    packets: Vec<Packet>,
+}
+
+impl ScanTree {
+    pub fn new(points: impl IntoIterator<Item = Point>) -> Self {
+        let indexed = |(index, [x, y, z]): (usize, Point)| [x, y, z, index as u32 as f32];
+        let mut entries: Vec<Entry> = points.into_iter().enumerate().map(indexed).collect();
+        let nodes = dispatch!(Level::new(), simd => build(simd, &mut entries));
+        let points: Vec<Point> = entries.iter().map(|&[x, y, z, _]| [x, y, z]).collect();
+        let indices = entries.iter().map(|entry| entry[3] as u32).collect();
+        let packets = points.chunks(LANES).map(packet).collect();
+        Self { nodes, points, indices, packets }
+    }
+
+    /// The points, in tree order.
+    pub fn points(&self) -> &[Point] {
+        &self.points
+    }
+
+    /// Where each of [`Self::points`] stood in the input.
+    pub fn indices(&self) -> &[u32] {
+        &self.indices
+    }
+
+    /// For each point, the distance between where the two transforms put it.
+    pub fn displacements(&self, one: &Transform, other: &Transform) -> Vec<f32> {
+        let (one, other) = (one.rows(), other.rows());
+        let rows = std::array::from_fn(|index| (one[index] - other[index]) as f32);
+        self.lanes_filled(0.0, |found| {
+            dispatch!(Level::new(), simd => mapped_lengths(simd, &self.packets, &rows, found));
+        })
+    }
+
+    /// For each of the points of `queries`, once mapped, the distance to the nearest point here.
+    pub fn distances(&self, queries: &Self, self_from_queries: &Transform) -> Vec<f32> {
+        self.distances_up_to(f32::INFINITY, queries, self_from_queries)
+    }
+
+    /// The same, but sooner, with about `cap` in place of any larger distance.
+    pub fn distances_up_to(
+        &self,
+        cap: f32,
+        queries: &Self,
+        self_from_queries: &Transform,
+    ) -> Vec<f32> {
+        let rows = self_from_queries.rows().map(|value| value as f32);
+        queries.lanes_filled(cap, |found| {
+            if !self.points.is_empty() {
+                dispatch!(Level::new(), simd => self.search(simd, &queries.packets, &rows, found));
+            }
+        })
+    }
+
+    /// A value for each point, which `fill` writes a packet at a time.
+    fn lanes_filled(&self, initial: f32, fill: impl FnOnce(&mut [[f32; LANES]])) -> Vec<f32> {
+        let mut found = vec![[initial; LANES]; self.packets.len()];
+        fill(&mut found);
+        let mut found = found.into_flattened();
+        found.truncate(self.points.len());
+        found
+    }
+
+    #[inline(always)]
+    fn search<S: Simd>(
+        &self,
+        simd: S,
+        packets: &[Packet],
+        rows: &[f32; 12],
+        found: &mut [[f32; LANES]],
+    ) {
+        let mut pending = Vec::with_capacity(64);
+        for (packet, found) in packets.iter().zip(found) {
+            let cap = f32x16::load_array_ref(simd, found);
+            let queries = mapped(simd, packet, rows);
+            self.nearest_squared(simd, &queries, cap * cap, &mut pending).sqrt().store_array(found);
+        }
+    }
+
+    /// Goes down the nearer child first, and keeps the other for later while any lane needs it.
+    #[inline(always)]
+    fn nearest_squared<'a, S: Simd>(
+        &'a self,
+        simd: S,
+        queries: &[f32x16<S>; 3],
+        mut best: f32x16<S>,
+        pending: &mut Vec<(&'a Node, f32x16<S>)>,
+    ) -> f32x16<S> {
+        let mut node = &self.nodes[0];
+        loop {
+            let first = node.first as usize;
+            if node.points == 0 {
+                let (left, right) = (&self.nodes[first], &self.nodes[first + 1]);
+                let to_left = squared_to_box(simd, queries, left);
+                let to_right = squared_to_box(simd, queries, right);
+                let wants_left = to_left.simd_lt(best).any_true();
+                let wants_right = to_right.simd_lt(best).any_true();
+                if wants_left && wants_right {
+                    let left_is_nearer = (to_left - to_right).reduce_sum() < 0.0;
+                    pending.push(if left_is_nearer { (right, to_right) } else { (left, to_left) });
+                    node = if left_is_nearer { left } else { right };
+                    continue;
+                }
+                if wants_left || wants_right {
+                    node = if wants_left { left } else { right };
+                    continue;
+                }
+            } else {
+                let [x, y, z] = *queries;
+                for point in &self.points[first..first + node.points as usize] {
+                    best = best.min(squared_length([x - point[0], y - point[1], z - point[2]]));
+                }
+            }
+            node = loop {
+                match pending.pop() {
+                    None => return best,
+                    Some((later, to_later)) if to_later.simd_lt(best).any_true() => break later,
+                    Some(_) => {}
+                }
+            };
+        }
+    }
+}
+
+#[inline(always)]
+fn mapped_lengths<S: Simd>(
+    simd: S,
+    packets: &[Packet],
+    rows: &[f32; 12],
+    found: &mut [[f32; LANES]],
+) {
+    for (packet, found) in packets.iter().zip(found) {
+        squared_length(mapped(simd, packet, rows)).sqrt().store_array(found);
+    }
+}
+
+/// The last packet is filled up by repeating its last point.
+fn packet(points: &[Point]) -> Packet {
+    let mut packet = [[0.0; LANES]; 3];
+    for lane in 0..LANES {
+        [packet[0][lane], packet[1][lane], packet[2][lane]] = points[lane.min(points.len() - 1)];
+    }
+    packet
+}
+
+/// A packet under a row-major 3x4 matrix.
+#[inline(always)]
+fn mapped<S: Simd>(simd: S, packet: &Packet, rows: &[f32; 12]) -> [f32x16<S>; 3] {
+    let x = f32x16::load_array_ref(simd, &packet[0]);
+    let y = f32x16::load_array_ref(simd, &packet[1]);
+    let z = f32x16::load_array_ref(simd, &packet[2]);
+    [
+        x * rows[0] + y * rows[1] + z * rows[2] + rows[3],
+        x * rows[4] + y * rows[5] + z * rows[6] + rows[7],
+        x * rows[8] + y * rows[9] + z * rows[10] + rows[11],
+    ]
+}
+
+/// Boxes and points go through this one formula, so rounding never puts a box beyond its points.
+#[inline(always)]
+fn squared_length<S: Simd>([x, y, z]: [f32x16<S>; 3]) -> f32x16<S> {
+    z.mul_add(z, y.mul_add(y, x * x))
+}
+
+#[inline(always)]
+fn squared_to_box<S: Simd>(_: S, [x, y, z]: &[f32x16<S>; 3], node: &Node) -> f32x16<S> {
+    squared_length([
+        *x - x.max(node.low[0]).min(node.high[0]),
+        *y - y.max(node.low[1]).min(node.high[1]),
+        *z - z.max(node.low[2]).min(node.high[2]),
+    ])
+}
+
+/// Splits each box at the midpoint of its longest side, which keeps the boxes near cubes.
+#[inline(always)]
+fn build<S: Simd>(simd: S, entries: &mut [Entry]) -> Vec<Node> {
+    let mut nodes = Vec::with_capacity(entries.len() / 8);
+    nodes.push(Node::default());
+    let mut pending = vec![(0, 0..entries.len())];
+    while let Some((index, range)) = pending.pop() {
+        let own = &mut entries[range.clone()];
+        let (low, high) = bounds(simd, own);
+        let side = |axis: usize| high[axis] - low[axis];
+        let axis = if side(0) >= side(1) { 0 } else { 1 };
+        let axis = if side(axis) >= side(2) { axis } else { 2 };
+        if own.len() <= LEAF_POINTS || side(axis) == 0.0 {
+            // Of any number of equal points, one is enough to search.
+            let points = if side(axis) == 0.0 { 1 } else { own.len() as u32 };
+            nodes[index] = Node { low, high, first: range.start as u32, points };
+            continue;
+        }
+        // Between adjacent floats the midpoint is one of them, and both halves must get a point.
+        let midpoint = low[axis].midpoint(high[axis]).max(low[axis].next_up());
+        let middle = range.start + partition(own, axis, midpoint);
+        let first = nodes.len();
+        nodes[index] = Node { low, high, first: first as u32, points: 0 };
+        nodes.extend([Node::default(); 2]);
+        pending.extend([(first + 1, middle..range.end), (first, range.start..middle)]);
+    }
+    nodes
+}
+
+#[inline(always)]
+fn bounds<S: Simd>(simd: S, entries: &[Entry]) -> ([f32; 4], [f32; 4]) {
+    let mut low = f32x16::splat(simd, f32::INFINITY);
+    let mut high = -low;
+    let (fours, rest) = entries.as_chunks::<4>();
+    for four in fours {
+        let four = f32x16::from_slice(simd, four.as_flattened());
+        (low, high) = (low.min(four), high.max(four));
+    }
+    let ((low, other_low), (high, other_high)) = (low.split(), high.split());
+    let (low, other_low) = low.min(other_low).split();
+    let (high, other_high) = high.max(other_high).split();
+    let (mut low, mut high) = (low.min(other_low), high.max(other_high));
+    for entry in rest {
+        let entry = f32x4::load_array_ref(simd, entry);
+        (low, high) = (low.min(entry), high.max(entry));
+    }
+    (low.to_array(), high.to_array())
+}
+
+/// Moves the entries below `midpoint` to the front, without a branch, and counts them.
+#[inline(always)]
+fn partition(entries: &mut [Entry], axis: usize, midpoint: f32) -> usize {
+    let mut below = 0;
+    for index in 0..entries.len() {
+        let is_below = entries[index][axis] < midpoint;
+        entries.swap(index, below);
+        below += usize::from(is_below);
+    }
+    below
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::geometry::{Vector, narrow, widen};
+    use crate::support::random::{Random, keyed};
+
+    /// A box, a plane, a line, a few points repeated, or points a float's step apart.
+    fn cloud(shape: u64, count: usize, random: &mut Random) -> Vec<Point> {
+        let point = |_| {
+            let [x, y, z] = [(); 3].map(|_| random.random_range(-40.0..40.0f32));
+            match shape % 5 {
+                0 => [x, y, z / 10.0],
+                1 => [x, y, -1.8],
+                2 => [x, x, x],
+                3 => [(x / 30.0).round(), 0.0, 0.0],
+                _ => [if x < 0.0 { 1.0 } else { 1f32.next_up() }, 0.0, 0.0],
+            }
+        };
+        (0..count).map(point).collect()
+    }
+
+    #[test]
+    fn distances_equal_brute_force() {
+        for seed in 0..100 {
+            let random = &mut keyed(seed, &[]);
+            let targets = cloud(seed, random.random_range(1..600), random);
+            let queries = cloud(seed / 5, random.random_range(0..200), random);
+            let away_m = if seed % 3 == 0 { 1000.0 } else { 1.0 };
+            let mapping = Transform::from_yaw(seed as f64).with_translation(Vector::x() * away_m);
+            let query_tree = ScanTree::new(queries.iter().copied());
+            let found = ScanTree::new(targets.iter().copied()).distances(&query_tree, &mapping);
+            assert_eq!(found.len(), queries.len());
+            for (found, &index) in found.into_iter().zip(query_tree.indices()) {
+                let query = mapping * widen(&queries[index as usize]);
+                let all = targets.iter().map(|target| (widen(target) - query).norm());
+                let expected = all.fold(f64::INFINITY, f64::min);
+                assert!(
+                    (f64::from(found) - expected).abs() < 2e-5 + 3e-7 * expected,
+                    "seed {seed}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn distances_equal_kiddo_on_a_large_cloud() {
+        let random = &mut keyed(0, &[]);
+        let (targets, queries) =
+            (cloud(0, 30_000, random), ScanTree::new(cloud(0, 30_000, random)));
+        let kiddo = kiddo::ImmutableKdTree::<f32, 3>::new_from_slice(&targets).unwrap();
+        let mapping = Transform::from_yaw(0.1);
+        let found = ScanTree::new(targets).distances(&queries, &mapping);
+        for (found, query) in found.into_iter().zip(queries.points()) {
+            let query = narrow(&(mapping * widen(query)));
+            let nearest =
+                kiddo.query(&query).nearest_one::<kiddo::SquaredEuclidean<f32>>().execute();
+            assert!((found - nearest.distance.sqrt()).abs() < 2e-5);
+        }
+    }
+
+    #[test]
+    fn a_cap_replaces_larger_distances_only() {
+        let queries = ScanTree::new([[0.25, 0.0, 0.0], [9.0, 0.0, 0.0]]);
+        let capped =
+            |targets: ScanTree| targets.distances_up_to(0.5, &queries, &Transform::IDENTITY);
+        assert_eq!(capped(ScanTree::new([[0.0; 3]])), [0.25, 0.5]);
+        assert_eq!(capped(ScanTree::new([])), [0.5, 0.5]);
+    }
+}

@@ -1,0 +1,62 @@
+//! Audits the geometry of future-frame supervision in lidar training pipelines: how many future
+//! rays pass the validity mask, where the future scan lands, and whether ray origins move with
+//! their points.
+//!
+//! ```
+//! use lidar_audit::{CheckOptions, Config, Format, Verdict};
+//!
+//! let config = Config::load("configs/once.toml", &["rays.count=940".into()])?;
+//! let report = lidar_audit::check(&config, &CheckOptions::default(), &())?;
+//! println!("{}", report.render(Format::Text)?);
+//! assert_eq!(report.verdict, Verdict::Pass);
+//! # Ok::<(), lidar_audit::Error>(())
+//! ```
+
+// Each module imports only from those above it.
+mod support;
+
+mod geometry;
+
+mod dataset;
+
+mod pipeline;
+
+mod checks;
+
+mod findings;
+
+mod config;
+
+mod report;
+
+mod audit;
+mod simulate;
+
+pub mod cli;
+
+pub use audit::{CheckOptions, check};
+pub use config::Config;
+pub use findings::{Code, Evidence, Finding, Severity, Verdict};
+pub use pipeline::faults::Fault;
+pub use report::Report;
+pub use report::merge::{Shard, merge};
+pub use report::render::Format;
+pub use support::error::{Error, Result};
+pub use support::progress::Progress;
+
+/// The parts of a [`Report`]. `docs/metrics.md` defines each figure.
+pub mod figures {
+    pub use crate::checks::distance::{Placement, Spread};
+    pub use crate::checks::origins::{Both, OriginCause, OriginCheck};
+    pub use crate::checks::rays::RayCounts;
+    pub use crate::checks::row::{ConventionRow, Coverage, PairRow, RecordedRow, Unmeasured};
+    pub use crate::checks::supervision::{OverRays, Supervision};
+    pub use crate::dataset::pairs::SetAside;
+    pub use crate::dataset::sequence::Skip;
+    pub use crate::findings::WorstPair;
+    pub use crate::geometry::motion::Motion;
+    pub use crate::pipeline::sample::FutureAugmentation;
+    pub use crate::report::Protocol;
+    pub use crate::report::slices::{Mean, Slice, SliceBy, SliceFigures};
+    pub use crate::report::summary::{Floor, RaySummary, Stat, SummaryRow};
+}

@@ -1,0 +1,77 @@
+//! What a pipeline made of a pair. The checks take this, and cannot tell where it came from.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::dataset::pose::PairPoses;
+use crate::dataset::scan::Scan;
+use crate::geometry::{Transform, Vector};
+
+/// The raw scans and stored poses that a sample is judged against.
+#[derive(Clone, Copy)]
+pub struct RawPair<'a> {
+    pub present: &'a Scan,
+    pub future: &'a Scan,
+    pub poses: &'a PairPoses,
+}
+
+pub struct Sample {
+    pub rays: Rays,
+    /// `None` if the emitted points could not be matched to their scans.
+    pub geometry: Option<Geometry>,
+}
+
+/// The future rays, in the frame where the mask sees them.
+pub struct Rays {
+    pub candidates: usize,
+    pub endpoints: Vec<Vector>,
+    pub origins: Origins,
+    /// The pipeline's own mask, if it is known.
+    pub valid: Option<Vec<bool>>,
+    /// Takes the endpoints back to the future scan's own frame.
+    pub scan_from_rays: Option<Transform>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Origins {
+    Shared(Vector),
+    EachRay(Vec<Vector>),
+}
+
+impl Origins {
+    #[inline]
+    pub fn of_ray(&self, ray: usize) -> &Vector {
+        match self {
+            Self::Shared(origin) => origin,
+            Self::EachRay(origins) => &origins[ray],
+        }
+    }
+}
+
+/// What was done to the two scans and their origins.
+pub struct Geometry {
+    /// The pipeline's pose handling.
+    pub present_from_future: Transform,
+    pub present: Carried,
+    pub future: Carried,
+    pub future_augmentation: FutureAugmentation,
+    /// Emitted lengths are divided by this before they are judged.
+    pub scale: f64,
+}
+
+/// The transform that carried a scan's points, and the origins that were emitted with them.
+pub struct Carried {
+    pub emitted_from_scan: Transform,
+    pub origins: Vec<Vector>,
+}
+
+/// How the present's augmentation reached the future's points.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum FutureAugmentation {
+    /// After mapping, as it should.
+    #[default]
+    AfterMapping,
+    Missing,
+    BeforeMapping,
+}

@@ -1,0 +1,91 @@
+//! GitHub-flavoured Markdown, with the verdict first, as a job summary wants it.
+
+use super::{Page, finding_lines, grounds, scope};
+use crate::findings::Finding;
+use crate::report::table::{Column, Table};
+use crate::support::words::{code_spans, joined, printable};
+
+pub fn render(page: &Page) -> String {
+    let mut blocks = Vec::new();
+    if let Some(report) = page.judged {
+        let verdict = report.verdict.to_string().to_uppercase();
+        blocks.push(format!(
+            "## lidar-audit: {verdict} {}\n\nDataset {}\n",
+            grounds(report),
+            escaped(&scope(report))
+        ));
+        blocks.extend(report.findings.iter().map(finding));
+    }
+    blocks.extend(page.leading_tables().iter().map(table));
+    let details: Vec<String> = page.detail_tables().iter().map(table).collect();
+    if !details.is_empty() {
+        blocks.push(format!(
+            "<details><summary>Supervision errors and slices</summary>\n\n{}\n</details>\n",
+            details.join("\n")
+        ));
+    }
+    blocks.join("\n")
+}
+
+fn finding(finding: &Finding) -> String {
+    let line = |(label, text, is_code): (&str, String, bool)| {
+        let text = if is_code && !text.contains('`') {
+            prose(&format!("`{text}`"))
+        } else if is_code {
+            escaped(&text)
+        } else {
+            prose(&text)
+        };
+        format!("- {label}: {text}\n")
+    };
+    let lines: String = finding_lines(finding).into_iter().map(line).collect();
+    format!("**{}** `{}`: {}\n\n{lines}", finding.severity, finding.code, prose(&finding.message))
+}
+
+fn table(table: &Table) -> String {
+    let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+    let heading = |column: &Column| {
+        joined(
+            column.headings.iter().filter(|part| !part.is_empty()).map(|part| escaped(part)),
+            ": ",
+        )
+    };
+    let keys = || table.keys.iter();
+    let mut text = format!("### {}\n\n", table.title);
+    text +=
+        &line(keys().map(|key| key.to_string()).chain(table.columns.iter().map(heading)).collect());
+    text += &line(
+        keys().map(|_| ":--".into()).chain(table.columns.iter().map(|_| "--:".into())).collect(),
+    );
+    for row in &table.rows {
+        let mut cells: Vec<String> = row.texts().map(escaped).collect();
+        if row.is_gated {
+            cells[table.keys.len() - 1] += " **(gated)**";
+        }
+        text += &line(cells);
+    }
+    format!("{text}\n{}\n", prose(&table.notes.join(" ")))
+}
+
+/// Text in which backticks mark code. Markdown takes whatever is inside them literally.
+fn prose(text: &str) -> String {
+    code_spans(text)
+        .map(
+            |(is_code, piece)| {
+                if is_code { format!("`{}`", printable(piece)) } else { escaped(piece) }
+            },
+        )
+        .collect()
+}
+
+fn escaped(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in printable(text).chars() {
+        if r"\`*_[]<>|&#~$@!".contains(character) {
+            safe.push('\\');
+        }
+        safe.push(character);
+    }
+    // GitHub makes links of bare addresses.
+    safe.replace("://", r"\://").replace("www.", r"www\.")
+}

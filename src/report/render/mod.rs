@@ -1,0 +1,236 @@
+//! One renderer for each format, all from the same page of tables.
+
+mod csv;
+mod json;
+mod junit;
+mod latex;
+mod markdown;
+pub mod text;
+
+use strum::VariantArray;
+
+use super::slices::SliceBy;
+use super::table::Table;
+use super::{Report, tables};
+use crate::checks::row::PairRow;
+use crate::dataset::lookup::names_scan;
+use crate::findings::{Evidence, Finding, Severity};
+use crate::support::error::{Error, Result};
+use crate::support::words::{counted, joined};
+
+/// A way to write a report.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum, VariantArray)]
+pub enum Format {
+    /// Aligned tables, findings and the verdict
+    #[default]
+    Text,
+    /// Everything, for programs and for `tables`, `merge` and `compare`
+    Json,
+    /// For a GitHub job summary
+    Markdown,
+    /// booktabs tables
+    Latex,
+    /// A row for each pair and convention
+    Csv,
+    /// A test case for each check
+    Junit,
+}
+
+impl Format {
+    pub(crate) fn extension(self) -> &'static str {
+        match self {
+            Self::Text => "txt",
+            Self::Json => "json",
+            Self::Markdown => "md",
+            Self::Latex => "tex",
+            Self::Csv => "csv",
+            Self::Junit => "xml",
+        }
+    }
+}
+
+/// What is to be shown.
+pub struct Page<'a> {
+    /// Reports with their labels.
+    pub targets: Vec<(String, &'a Report)>,
+    /// The report whose findings and verdict are given, if any.
+    pub judged: Option<&'a Report>,
+    /// Asks for the supervision tables and the slices where a format would leave them out.
+    pub details: bool,
+    /// Present frames for the one-pair columns. Each target takes those that it has.
+    pub chosen: &'a [String],
+}
+
+impl Report {
+    /// The whole report in one format. Text comes without colour.
+    pub fn render(&self, format: Format) -> Result<String> {
+        Page::of(self).render_plain(format)
+    }
+}
+
+impl<'a> Page<'a> {
+    pub fn of(report: &'a Report) -> Self {
+        Self {
+            targets: vec![(format_of(report), report)],
+            judged: Some(report),
+            details: false,
+            chosen: &[],
+        }
+    }
+
+    /// Text comes with colour codes, for a stream that knows whether to keep them.
+    pub fn render(&self, format: Format) -> Result<String> {
+        if let Some(name) = self.chosen.iter().find(|name| {
+            self.targets.iter().all(|(_, report)| pairs_named(report, name).next().is_none())
+        }) {
+            return Err(Error::new(format!(
+                "--pair {name}: no measured pair has that present scan; give its path or file name"
+            )));
+        }
+        match format {
+            Format::Text => Ok(text::render(self)),
+            Format::Json => json::render(self),
+            Format::Markdown => Ok(markdown::render(self)),
+            Format::Latex => Ok(latex::render(self)),
+            Format::Csv => csv::render(self),
+            Format::Junit => junit::render(self),
+        }
+    }
+
+    pub fn render_plain(&self, format: Format) -> Result<String> {
+        let rendered = self.render(format)?;
+        Ok(if format == Format::Text {
+            anstream::adapter::strip_str(&rendered).to_string()
+        } else {
+            rendered
+        })
+    }
+
+    fn leading_tables(&self) -> Vec<Table> {
+        let distance = |report: &Report| {
+            let chosen: Vec<_> =
+                self.chosen.iter().flat_map(|name| pairs_named(report, name)).collect();
+            tables::distance(report, Some(&chosen[..]).filter(|chosen| !chosen.is_empty()))
+        };
+        let all: [&dyn Fn(&Report) -> Table; 4] =
+            [&tables::rays, &distance, &tables::pose_error, &tables::origins];
+        let shown = if self.judged.is_some() || self.details { 4 } else { 2 };
+        all[..shown].iter().filter_map(|build| self.table(build)).collect()
+    }
+
+    fn detail_tables(&self) -> Vec<Table> {
+        if !self.details && self.judged.is_none() {
+            return Vec::new();
+        }
+        let slices = [SliceBy::Speed, SliceBy::TurnRate, SliceBy::TargetRange, SliceBy::Sequence];
+        let supervision = [self.table(tables::surface_error), self.table(tables::range_error)];
+        supervision
+            .into_iter()
+            .chain(slices.map(|by| self.table(|report| tables::sliced(report, by))))
+            .flatten()
+            .collect()
+    }
+
+    fn table(&self, build: impl Fn(&Report) -> Table) -> Option<Table> {
+        let table = match self.targets.as_slice() {
+            [(_, only)] => build(only),
+            several => Table::side_by_side(
+                several.iter().map(|(label, report)| (label.as_str(), build(report))).collect(),
+            )?,
+        };
+        (!table.rows.is_empty()).then(|| table.without_shared_offset())
+    }
+}
+
+fn pairs_named<'a>(report: &'a Report, name: &str) -> impl Iterator<Item = &'a PairRow> {
+    report.pairs.iter().filter(move |row| names_scan(name, &row.present))
+}
+
+fn format_of(report: &Report) -> String {
+    report.protocol.config.dataset.format.map_or(String::new(), |format| format.to_string())
+}
+
+/// What was audited.
+fn scope(report: &Report) -> String {
+    let coverage = &report.coverage;
+    let shard = report.protocol.shard.map_or(String::new(), |shard| format!(", shard {shard}"));
+    let non_finite: usize =
+        report.pairs.iter().flat_map(|row| row.non_finite_returns.into_array()).sum();
+    let mut scope = format!(
+        "{} ({}): measured {} of {} in {}{shard}.",
+        report.protocol.config.dataset.path.written,
+        format_of(report),
+        report.pairs.len(),
+        counted(
+            coverage.eligible_pairs,
+            if report.evidence == Evidence::Recorded { "recorded sample" } else { "pair" }
+        ),
+        counted(coverage.sequences, "sequence"),
+    );
+    if non_finite > 0 {
+        scope += &format!(
+            " Dropped {} over those pairs.",
+            counted(non_finite, "NaN or infinite return")
+        );
+    }
+    let unchecked = |scan: usize| {
+        let shares = report
+            .pairs
+            .iter()
+            .filter_map(|row| row.recorded.as_ref()?.unchecked_share.into_array()[scan]);
+        super::table::Unit::Share.format(crate::support::stats::mean(shares))
+    };
+    if report.evidence == Evidence::Recorded {
+        scope += &format!(
+            " Rows that are not of the named scan, and went unchecked: {} of presents, {} of futures.",
+            unchecked(0),
+            unchecked(1)
+        );
+    }
+    scope
+}
+
+/// What follows the verdict on its line.
+fn grounds(report: &Report) -> String {
+    let count =
+        |severity| report.findings.iter().filter(|finding| finding.severity == severity).count();
+    let kinds = [
+        (Severity::Error, "error"),
+        (Severity::Inconclusive, "open question"),
+        (Severity::Warning, "warning"),
+    ];
+    let counts = kinds
+        .into_iter()
+        .filter(|(severity, _)| count(*severity) > 0)
+        .map(|(severity, noun)| format!(", {}", counted(count(severity), noun)));
+    let shard =
+        report.protocol.shard.map_or(String::new(), |shard| format!(" of shard {shard} alone"));
+    format!(
+        "on {} evidence: {}{shard}{}",
+        report.evidence,
+        counted(report.pairs.len(), "pair"),
+        joined(counts, "")
+    )
+}
+
+/// The labelled lines under a finding's message. Formulas and paths are marked `true`, as code.
+fn finding_lines(finding: &Finding) -> Vec<(&'static str, String, bool)> {
+    let mut faults = finding.faults.concat();
+    faults.sort_unstable();
+    faults.dedup();
+    let mut lines = Vec::new();
+    for fault in faults {
+        let text = fault.description();
+        lines.push(("fault", format!("`{fault}`: {}", text.what), false));
+        lines.extend([("wrong", text.wrong.into(), true), ("right", text.right.into(), true)]);
+    }
+    if let Some(worst) = &finding.worst {
+        lines.extend([
+            ("present", worst.present.clone(), true),
+            ("future", worst.future.clone(), true),
+        ]);
+        lines.extend(worst.sample.clone().map(|sample| ("sample", sample, true)));
+    }
+    lines.push(("mend", finding.mend.clone(), false));
+    lines
+}

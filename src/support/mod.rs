@@ -1,0 +1,11 @@
+//! Plumbing that knows nothing about lidar.
+
+pub mod differences;
+pub mod error;
+pub mod files;
+pub mod limits;
+pub mod progress;
+pub mod random;
+pub mod stats;
+pub mod values;
+pub mod words;
