@@ -60,3 +60,11 @@ pub mod figures {
     pub use crate::report::slices::{Mean, Slice, SliceBy, SliceFigures};
     pub use crate::report::summary::{Floor, RaySummary, Stat, SummaryRow};
 }
+
+/// What the benchmarks and the fuzz targets reach into. It is no part of the API.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::dataset::raw::read_points as read_raw_scan;
+    pub use crate::geometry::Transform;
+    pub use crate::geometry::search::ScanTree;
+}

@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::dataset::scan::Scan;
-use crate::geometry::is_finite;
 use crate::geometry::volume::{Mask, Volume};
 use crate::pipeline::sample::Rays;
 use crate::support::stats;
@@ -34,29 +33,25 @@ impl RayCounts {
 }
 
 pub fn count(rays: &Rays, volume: &Volume, mask: Mask, future: &Scan) -> RayCounts {
-    let mut counts = RayCounts {
+    let (valid, outside_axes) = rays.masked(volume, mask);
+    let hit_ego = |scan_from_endpoints| {
+        let usable = future.are_usable(&rays.endpoints, &scan_from_endpoints);
+        tally(valid.iter().zip(usable).map(|(&valid, usable)| valid & !usable))
+    };
+    RayCounts {
         candidates: rays.candidates,
         sampled: rays.endpoints.len(),
-        ..RayCounts::default()
-    };
-    let mut hit_ego = 0;
-    for (ray, endpoint) in rays.endpoints.iter().enumerate() {
-        let holding = volume.axes_holding(endpoint);
-        counts.inside += usize::from(holding == [true; 3]);
-        for (rejected, holds) in counts.rejected_by_axis.iter_mut().zip(holding) {
-            *rejected += usize::from(!holds);
-        }
-        let passes = match &rays.valid {
-            Some(own_mask) => own_mask[ray],
-            None => volume.passes(mask, rays.origins.of_ray(ray), endpoint),
-        };
-        let is_valid = passes & is_finite(endpoint);
-        counts.valid += usize::from(is_valid);
-        if let Some(scan_from_rays) = &rays.scan_from_rays {
-            hit_ego += usize::from(is_valid & !future.is_usable(&(*scan_from_rays * *endpoint)));
-        }
+        valid: tally(valid.iter().copied()),
+        inside: tally(outside_axes.iter().map(|&axes| axes == 0)),
+        rejected_by_axis: [1, 2, 4]
+            .map(|axis| tally(outside_axes.iter().map(|&axes| axes & axis != 0))),
+        hit_ego: rays.scan_from_endpoints.map(hit_ego),
     }
-    RayCounts { hit_ego: rays.scan_from_rays.map(|_| hit_ego), ..counts }
+}
+
+/// Summed in 32 bits, which vectorises twice as wide as `count`.
+fn tally(flags: impl Iterator<Item = bool>) -> usize {
+    flags.map(u32::from).sum::<u32>() as usize
 }
 
 #[cfg(test)]
@@ -71,10 +66,11 @@ mod tests {
         let endpoints = [[5.0, 0.0, 0.0], [1.0, 0.0, 0.0], [5.0, 0.0, 4.0], [20.0, 20.0, 0.0]];
         let mut rays = Rays {
             candidates: 9,
-            endpoints: endpoints.map(Vector::from).to_vec(),
+            endpoints: endpoints.to_vec().into(),
+            volume_from_endpoints: Transform::IDENTITY,
             origins: Origins::Shared(Vector::zeros()),
             valid: None,
-            scan_from_rays: Some(Transform::IDENTITY),
+            scan_from_endpoints: Some(Transform::IDENTITY),
         };
         let volume = Volume([-10.0, -10.0, -3.0, 10.0, 10.0, 3.0]);
         let expected = RayCounts {

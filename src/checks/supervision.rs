@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::surfaces::Surfaces;
-use crate::geometry::{Transform, Vector, is_finite};
+use crate::geometry::{Transform, Vector, is_finite, selected, widen};
 use crate::pipeline::sample::{RawPair, Rays};
 use crate::support::{random, stats};
 
@@ -76,10 +76,14 @@ impl Supervision {
 
 pub fn measure(raw: RawPair, surfaces: &Surfaces, rays: &Rays, mapping: &Transform) -> Supervision {
     let future_from_present = raw.poses.present_from_future().inverse();
-    let in_scan = |endpoint: &Vector| Some(rays.scan_from_rays? * *endpoint);
-    let targets: Vec<Vector> = random::spread(&rays.endpoints, RAYS)
-        .filter_map(in_scan)
-        .filter(|target| is_finite(target) && raw.future.is_usable(target))
+    let random = &mut random::keyed(raw.future.fingerprint, &["supervision"]);
+    let endpoints = random::first_of_shuffle(rays.endpoints.to_vec(), RAYS, random);
+    let scan_from_endpoints = rays.scan_from_endpoints.unwrap_or(Transform::IDENTITY);
+    let usable = selected(&endpoints, &raw.future.are_usable(&endpoints, &scan_from_endpoints));
+    let targets: Vec<_> = usable
+        .iter()
+        .map(|endpoint| scan_from_endpoints * widen(endpoint))
+        .filter(is_finite)
         .collect();
     let heading = future_from_present.translation.xy().push(0.0).normalize();
     errors(&targets, surfaces, raw.future.sensor, heading, future_from_present * *mapping)

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::sequence::Skip;
 use crate::geometry::search::ScanTree;
 use crate::geometry::strata::Strata;
-use crate::geometry::{Point, Vector, widen};
+use crate::geometry::{Point, Transform, Vector, map_points, selected};
 use crate::support::limits;
 
 /// Why a scan cannot be measured.
@@ -49,9 +49,9 @@ impl Scan {
                 ));
             }
         }
-        let usable = returns.iter().filter(|point| is_beyond(min_range_m, &sensor, &widen(point)));
+        let is_usable = beyond(min_range_m, &sensor, &returns, &Transform::IDENTITY);
         Ok(Self {
-            usable: ScanTree::new(usable.copied()),
+            usable: ScanTree::new(selected(&returns, &is_usable)),
             non_finite: stored - returns.len(),
             returns,
             sensor,
@@ -61,9 +61,9 @@ impl Scan {
         })
     }
 
-    /// Whether a point in this scan's frame is far enough from the sensor not to be the car.
-    pub fn is_usable(&self, point: &Vector) -> bool {
-        is_beyond(self.min_range_m, &self.sensor, point)
+    /// Whether each point is far enough from the sensor not to be the car.
+    pub fn are_usable(&self, points: &[Point], scan_from_points: &Transform) -> Vec<bool> {
+        beyond(self.min_range_m, &self.sensor, points, scan_from_points)
     }
 
     /// The usable returns by structure and range. Only futures need them, so they are made on demand.
@@ -72,10 +72,15 @@ impl Scan {
     }
 }
 
-/// Whether `point` is at least `range_m` from `sensor` in xy.
-#[inline]
-pub fn is_beyond(range_m: f64, sensor: &Vector, point: &Vector) -> bool {
-    (point.x - sensor.x).powi(2) + (point.y - sensor.y).powi(2) >= range_m * range_m
+/// Whether each point is at least `range_m` from `sensor` in xy.
+pub fn beyond(
+    range_m: f64,
+    sensor: &Vector,
+    points: &[Point],
+    scan_from_points: &Transform,
+) -> Vec<bool> {
+    let sensor_from_points = Transform::from_translation(-sensor) * *scan_from_points;
+    map_points(points, &sensor_from_points, move |[x, y, _]| x * x + y * y >= range_m * range_m)
 }
 
 pub fn check_point_count(count: usize) -> Result<(), String> {

@@ -1,41 +1,30 @@
 //! Tells structure from ground. Ground rings travel with the sensor, so they say little about a pose.
 
-use fearless_simd::{Level, dispatch};
 use rustc_hash::FxHashMap;
 
-use super::Point;
+use super::{Point, Transform, map_points};
 
 const CLEARANCE_M: f64 = 0.3;
 
-/// Whether each point is over 0.3 m above the lowest one in its 1 m cell.
+/// Whether each point is over 0.3 m above the lowest one in its 1 m cell. It is fastest on points in
+/// tree order, where neighbours mostly share a cell.
 pub fn structure_mask(points: &[Point]) -> Vec<bool> {
-    // Dispatched because `floor` is a function call on baseline x86.
-    let corners: Vec<[u32; 2]> = dispatch!(Level::new(), _simd => cell_corners(points));
-    let mut cell_at = FxHashMap::with_capacity_and_hasher(points.len() / 8, Default::default());
-    let mut lowest: Vec<f32> = Vec::new();
-    let cells: Vec<u32> = (points.iter().zip(corners))
-        .map(|(point, [x, y])| {
-            let cell = *cell_at.entry(u64::from(x) << 32 | u64::from(y)).or_insert_with(|| {
-                lowest.push(point[2]);
-                lowest.len() as u32 - 1
-            });
-            lowest[cell as usize] = lowest[cell as usize].min(point[2]);
-            cell
-        })
-        .collect();
-    (points.iter().zip(cells))
-        .map(|(point, cell)| f64::from(point[2]) - f64::from(lowest[cell as usize]) > CLEARANCE_M)
-        .collect()
-}
-
-#[inline(always)]
-fn cell_corners(points: &[Point]) -> Vec<[u32; 2]> {
-    let mut corners = vec![[0; 2]; points.len()];
-    for (corner, point) in corners.iter_mut().zip(points) {
-        // Adding zero makes -0 and 0 one cell.
-        *corner = [(point[0].floor() + 0.0).to_bits(), (point[1].floor() + 0.0).to_bits()];
+    // A whole number that is exact, and differs between cells, for any return within the limit.
+    let cells =
+        map_points(points, &Transform::IDENTITY, |[x, y, _]| x.floor() * 1_000_003.0 + y.floor());
+    let runs = || cells.chunk_by(|a, b| a == b).map(|run| (run[0] as i64, run.len()));
+    let mut lowest = FxHashMap::with_capacity_and_hasher(points.len() / 8, Default::default());
+    let mut heights = points.iter().map(|point| point[2]);
+    for (cell, length) in runs() {
+        let lowest = lowest.entry(cell).or_insert(f32::INFINITY);
+        *lowest = heights.by_ref().take(length).fold(*lowest, f32::min);
     }
-    corners
+    let mut mask = Vec::with_capacity(points.len());
+    for (cell, length) in runs() {
+        let (ground, run) = (f64::from(lowest[&cell]), &points[mask.len()..][..length]);
+        mask.extend(run.iter().map(|point| f64::from(point[2]) - ground > CLEARANCE_M));
+    }
+    mask
 }
 
 #[cfg(test)]

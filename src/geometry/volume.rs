@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Vector;
+use super::{Point, Transform, Vector, map_points};
 
 /// A box with inclusive bounds: `[xmin, ymin, zmin, xmax, ymax, zmax]`, in metres.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -33,25 +33,45 @@ impl Volume {
         (self.0[axis], self.0[axis + 3])
     }
 
-    /// For each axis, whether the point is within its bounds.
-    #[inline]
-    pub fn axes_holding(&self, point: &Vector) -> [bool; 3] {
-        [0, 1, 2].map(|axis| (self.0[axis] <= point[axis]) & (point[axis] <= self.0[axis + 3]))
+    /// For each of `points`, once mapped, a bit for each axis on which it is out of bounds.
+    pub fn outside_axes(&self, points: &[Point], volume_from_points: &Transform) -> Vec<u8> {
+        let bounds = self.0;
+        map_points(
+            points,
+            volume_from_points,
+            #[inline(always)]
+            move |point| {
+                let is_within =
+                    |axis: usize| (bounds[axis] <= point[axis]) & (point[axis] <= bounds[axis + 3]);
+                u8::from(!is_within(0))
+                    | u8::from(!is_within(1)) << 1
+                    | u8::from(!is_within(2)) << 2
+            },
+        )
     }
 
-    #[inline]
-    pub fn passes(&self, mask: Mask, origin: &Vector, endpoint: &Vector) -> bool {
-        let [x, y, z] = self.axes_holding(endpoint);
-        match mask {
-            Mask::Endpoint => x & y & z,
-            Mask::EndpointXy => x & y,
-            Mask::Segment => x & y & z || self.is_touched(origin, endpoint, 1.0),
-            Mask::Ray => x & y & z || self.is_touched(origin, endpoint, f64::INFINITY),
-        }
+    /// Whether each ray passes. `outside_axes` are its endpoint's, and `ray` gives its origin and
+    /// endpoint where those do not settle it.
+    pub fn passing(
+        &self,
+        mask: Mask,
+        outside_axes: &[u8],
+        ray: impl Fn(usize) -> [Vector; 2],
+    ) -> Vec<bool> {
+        let reach = match mask {
+            Mask::Endpoint => return outside_axes.iter().map(|&axes| axes == 0).collect(),
+            Mask::EndpointXy => {
+                return outside_axes.iter().map(|&axes| axes & 0b011 == 0).collect();
+            }
+            Mask::Segment => 1.0,
+            Mask::Ray => f64::INFINITY,
+        };
+        let passes = |(index, &axes): (usize, &u8)| axes == 0 || self.is_touched(ray(index), reach);
+        outside_axes.iter().enumerate().map(passes).collect()
     }
 
     /// The slab test, on `origin + t * (endpoint - origin)` for `t` from 0 to `reach`.
-    fn is_touched(&self, origin: &Vector, endpoint: &Vector, reach: f64) -> bool {
+    fn is_touched(&self, [origin, endpoint]: [Vector; 2], reach: f64) -> bool {
         let direction = endpoint - origin;
         let (mut enter, mut leave) = (0.0f64, reach);
         for axis in 0..3 {
@@ -72,9 +92,15 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
+    use crate::geometry::widen;
     use crate::support::random;
 
-    const MASKS: [Mask; 4] = [Mask::Endpoint, Mask::EndpointXy, Mask::Segment, Mask::Ray];
+    fn passes_each_mask(volume: Volume, origin: Point, endpoint: Point) -> [bool; 4] {
+        let outside_axes = volume.outside_axes(&[endpoint], &Transform::IDENTITY);
+        [Mask::Endpoint, Mask::EndpointXy, Mask::Segment, Mask::Ray].map(|mask| {
+            volume.passing(mask, &outside_axes, |_| [widen(&origin), widen(&endpoint)])[0]
+        })
+    }
 
     #[test]
     fn hand_worked_rays() {
@@ -86,9 +112,9 @@ mod tests {
             ([-5.0, 0.0, 0.0], [-3.0, 0.0, 0.0], [false, false, false, true]),
             ([-3.0, 0.0, 0.0], [-5.0, 0.0, 0.0], [false; 4]),
             ([5.0, 5.0, 5.0], [5.0, 5.0, 5.0], [false; 4]),
-            ([0.0, 0.0, 0.0], [f64::NAN, 0.0, 0.0], [false; 4]),
+            ([0.0, 0.0, 0.0], [f32::NAN, 0.0, 0.0], [false; 4]),
         ] {
-            let found = MASKS.map(|mask| volume.passes(mask, &origin.into(), &endpoint.into()));
+            let found = passes_each_mask(volume, origin, endpoint);
             assert_eq!(found, expected, "{origin:?} to {endpoint:?}");
         }
     }
@@ -108,8 +134,8 @@ mod tests {
             };
             let touched = |steps| (0..=steps).any(|step| inside(step, 3));
             let expected = [inside(840, 3), inside(840, 2), touched(840), touched(840 * 6)];
-            let [origin, endpoint] = [from, to].map(|point| point.map(f64::from).into());
-            assert_eq!(MASKS.map(|mask| volume.passes(mask, &origin, &endpoint)), expected);
+            let [origin, endpoint] = [from, to].map(|point| point.map(|value| value as f32));
+            assert_eq!(passes_each_mask(volume, origin, endpoint), expected);
         }
     }
 }

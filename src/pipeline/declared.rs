@@ -1,10 +1,12 @@
 //! Plays the pipeline that a config declares on a real pair.
 
+use std::sync::Arc;
+
 use super::augmentation::Augmentation;
 use super::rays::{RayOptions, VolumeFrame};
 use super::sample::{Carried, FutureAugmentation, Geometry, Origins, RawPair, Rays, Sample};
 use crate::geometry::volume::Volume;
-use crate::geometry::{Point, Transform, widen};
+use crate::geometry::{Point, Transform, selected};
 use crate::support::random::{self, Random};
 
 /// One pair's draws, which serve every convention.
@@ -15,7 +17,7 @@ pub struct Declared<'a> {
     augmentation: Augmentation,
     candidates: usize,
     /// The candidates in random order, as far as any convention can need them.
-    order: Vec<Point>,
+    order: Arc<Vec<Point>>,
 }
 
 impl<'a> Declared<'a> {
@@ -27,15 +29,15 @@ impl<'a> Declared<'a> {
         random: &mut Random,
     ) -> Self {
         let candidates = options.candidates(raw.future);
-        let needed = if options.mask_first { usize::MAX } else { options.count.limit() };
-        Self {
-            raw,
-            options,
-            volume,
-            augmentation,
-            candidates: candidates.len(),
-            order: random::first_of_shuffle(candidates, needed, random),
-        }
+        let (available, count) = (candidates.len(), options.count.limit());
+        let needed = if options.mask_first { available } else { count };
+        // When every candidate is a ray, their order changes no count.
+        let order = if count < available {
+            random::first_of_shuffle(candidates, needed, random)
+        } else {
+            candidates
+        };
+        Self { raw, options, volume, augmentation, candidates: available, order: Arc::new(order) }
     }
 
     pub fn sample(&self, present_from_future: Transform) -> Sample {
@@ -50,23 +52,23 @@ impl<'a> Declared<'a> {
             VolumeFrame::Present => present_from_future,
             VolumeFrame::Future => Transform::IDENTITY,
         };
-        let rays_from_scan = self.augmentation.future_points * volume_from_future;
-        let origin = self.augmentation.future_origin * volume_from_future * self.raw.future.sensor;
-        let mapped = self.order.iter().map(|point| rays_from_scan * widen(point));
-        let endpoints = if self.options.mask_first {
-            let passing =
-                mapped.filter(|endpoint| self.volume.passes(self.options.mask, &origin, endpoint));
-            passing.take(self.options.count.limit()).collect()
-        } else {
-            mapped.collect()
-        };
-        Rays {
+        let mut rays = Rays {
             candidates: self.candidates,
-            endpoints,
-            origins: Origins::Shared(origin),
+            endpoints: Arc::clone(&self.order),
+            volume_from_endpoints: self.augmentation.future_points * volume_from_future,
+            scan_from_endpoints: Some(Transform::IDENTITY),
+            origins: Origins::Shared(
+                self.augmentation.future_origin * volume_from_future * self.raw.future.sensor,
+            ),
             valid: None,
-            scan_from_rays: Some(rays_from_scan.inverse()),
+        };
+        if self.options.mask_first {
+            let mut passing =
+                selected(&self.order, &rays.masked(&self.volume, self.options.mask).0);
+            passing.truncate(self.options.count.limit());
+            rays.endpoints = Arc::new(passing);
         }
+        rays
     }
 
     fn geometry(&self, present_from_future: Transform) -> Geometry {

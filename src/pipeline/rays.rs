@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::dataset::scan::{Scan, is_beyond};
+use crate::dataset::scan::{Scan, beyond};
 use crate::geometry::volume::{Mask, Volume};
-use crate::geometry::{Point, widen};
+use crate::geometry::{Point, Transform, selected};
 use crate::support::error::{Result, require};
 use crate::support::limits;
 use crate::support::values::Amount;
@@ -69,12 +69,14 @@ impl RayOptions {
 
     /// The returns that pass the pipeline's own filters.
     pub fn candidates(&self, scan: &Scan) -> Vec<Point> {
-        let min_z_m = self.min_z_m.unwrap_or(f64::NEG_INFINITY);
-        let mut candidates = scan.returns.clone();
-        candidates.retain(|point| {
-            let point = widen(point);
-            is_beyond(self.min_range_m, &scan.sensor, &point) & (point.z >= min_z_m)
-        });
-        candidates
+        let mut passes =
+            beyond(self.min_range_m, &scan.sensor, &scan.returns, &Transform::IDENTITY);
+        if let Some(min_z_m) = self.min_z_m {
+            passes
+                .iter_mut()
+                .zip(&scan.returns)
+                .for_each(|(passes, point)| *passes &= f64::from(point[2]) >= min_z_m);
+        }
+        selected(&scan.returns, &passes)
     }
 }

@@ -1,11 +1,14 @@
 //! What a pipeline made of a pair. The checks take this, and cannot tell where it came from.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::dataset::pose::PairPoses;
 use crate::dataset::scan::Scan;
-use crate::geometry::{Transform, Vector};
+use crate::geometry::volume::{Mask, Volume};
+use crate::geometry::{Point, Transform, Vector, widen};
 
 /// The raw scans and stored poses that a sample is judged against.
 #[derive(Clone, Copy)]
@@ -21,15 +24,32 @@ pub struct Sample {
     pub geometry: Option<Geometry>,
 }
 
-/// The future rays, in the frame where the mask sees them.
+/// The future rays.
 pub struct Rays {
     pub candidates: usize,
-    pub endpoints: Vec<Vector>,
+    /// Where the rays end. Conventions share them, and differ in the transform.
+    pub endpoints: Arc<Vec<Point>>,
+    pub volume_from_endpoints: Transform,
+    /// To the future scan's own frame, if that is known.
+    pub scan_from_endpoints: Option<Transform>,
+    /// In the volume's frame.
     pub origins: Origins,
     /// The pipeline's own mask, if it is known.
     pub valid: Option<Vec<bool>>,
-    /// Takes the endpoints back to the future scan's own frame.
-    pub scan_from_rays: Option<Transform>,
+}
+
+impl Rays {
+    /// Whether each ray counts, and the axes on which its endpoint is out of bounds.
+    pub fn masked(&self, volume: &Volume, mask: Mask) -> (Vec<bool>, Vec<u8>) {
+        let outside_axes = volume.outside_axes(&self.endpoints, &self.volume_from_endpoints);
+        let ray = |ray| {
+            [*self.origins.of_ray(ray), self.volume_from_endpoints * widen(&self.endpoints[ray])]
+        };
+        (
+            self.valid.clone().unwrap_or_else(|| volume.passing(mask, &outside_axes, ray)),
+            outside_axes,
+        )
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]

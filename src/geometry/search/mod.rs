@@ -7,46 +7,36 @@
 //! under any rigid mapping, so one tree serves a scan as present and as future, in every convention.
 //! Scattered and k-nearest queries go to kiddo instead: see `neighbours`.
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x4, f32x16};
+mod build;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16};
+
+use self::build::{Entry, Node, build};
 use super::{Point, Transform};
 
 const LANES: usize = 16;
-const LEAF_POINTS: usize = 32;
 
 /// The x, y and z of neighbouring points.
 type Packet = [[f32; LANES]; 3];
-/// A point and its index, which a float holds exactly for any scan within the size limit.
-type Entry = [f32; 4];
-
-#[derive(Clone, Copy, Default)]
-struct Node {
-    low: [f32; 4],
-    high: [f32; 4],
-    /// A leaf's first point, or the first of an inner node's two children.
-    first: u32,
-    /// Zero for an inner node.
-    points: u32,
-}
 
 /// Finite points, ordered so that neighbours in space are neighbours in memory.
 pub struct ScanTree {
     nodes: Vec<Node>,
+    entries: Vec<Entry>,
     points: Vec<Point>,
-    indices: Vec<u32>,
     packets: Vec<Packet>,
 }
 
 impl ScanTree {
-    pub fn new(points: impl IntoIterator<Item = Point>) -> Self {
-        let indexed = |(index, [x, y, z]): (usize, Point)| [x, y, z, index as u32 as f32];
-        let mut entries: Vec<Entry> = points.into_iter().enumerate().map(indexed).collect();
+    pub fn new(mut points: Vec<Point>) -> Self {
+        let indexed = |(&[x, y, z], index): (&Point, i32)| [x, y, z, index as f32];
+        let mut entries: Vec<Entry> =
+            points.iter().zip(0..points.len() as i32).map(indexed).collect();
         let nodes = dispatch!(Level::new(), simd => build(simd, &mut entries));
-        let points: Vec<Point> = entries.iter().map(|&[x, y, z, _]| [x, y, z]).collect();
-        let indices = entries.iter().map(|entry| entry[3] as u32).collect();
+        points.iter_mut().zip(&entries).for_each(|(point, &[x, y, z, _])| *point = [x, y, z]);
         let packets = points.chunks(LANES).map(packet).collect();
-        Self { nodes, points, indices, packets }
+        Self { nodes, entries, points, packets }
     }
 
     /// The points, in tree order.
@@ -55,8 +45,8 @@ impl ScanTree {
     }
 
     /// Where each of [`Self::points`] stood in the input.
-    pub fn indices(&self) -> &[u32] {
-        &self.indices
+    pub fn indices(&self) -> impl Iterator<Item = usize> {
+        self.entries.iter().map(|entry| entry[3] as usize)
     }
 
     /// For each point, the distance between where the two transforms put it.
@@ -132,7 +122,8 @@ impl ScanTree {
                 let wants_left = to_left.simd_lt(best).any_true();
                 let wants_right = to_right.simd_lt(best).any_true();
                 if wants_left && wants_right {
-                    let left_is_nearer = (to_left - to_right).reduce_sum() < 0.0;
+                    // One lane decides: any order is exact, and a vote costs more than it saves.
+                    let left_is_nearer = to_left[LANES / 2] < to_right[LANES / 2];
                     pending.push(if left_is_nearer { (right, to_right) } else { (left, to_left) });
                     node = if left_is_nearer { left } else { right };
                     continue;
@@ -173,8 +164,10 @@ fn mapped_lengths<S: Simd>(
 /// The last packet is filled up by repeating its last point.
 fn packet(points: &[Point]) -> Packet {
     let mut packet = [[0.0; LANES]; 3];
+    let filled = || std::array::from_fn(|lane| points[lane.min(points.len() - 1)]);
+    let points: [Point; LANES] = points.try_into().unwrap_or_else(|_| filled());
     for lane in 0..LANES {
-        [packet[0][lane], packet[1][lane], packet[2][lane]] = points[lane.min(points.len() - 1)];
+        [packet[0][lane], packet[1][lane], packet[2][lane]] = points[lane];
     }
     packet
 }
@@ -205,67 +198,6 @@ fn squared_to_box<S: Simd>(_: S, [x, y, z]: &[f32x16<S>; 3], node: &Node) -> f32
         *y - y.max(node.low[1]).min(node.high[1]),
         *z - z.max(node.low[2]).min(node.high[2]),
     ])
-}
-
-/// Splits each box at the midpoint of its longest side, which keeps the boxes near cubes.
-#[inline(always)]
-fn build<S: Simd>(simd: S, entries: &mut [Entry]) -> Vec<Node> {
-    let mut nodes = Vec::with_capacity(entries.len() / 8);
-    nodes.push(Node::default());
-    let mut pending = vec![(0, 0..entries.len())];
-    while let Some((index, range)) = pending.pop() {
-        let own = &mut entries[range.clone()];
-        let (low, high) = bounds(simd, own);
-        let side = |axis: usize| high[axis] - low[axis];
-        let axis = if side(0) >= side(1) { 0 } else { 1 };
-        let axis = if side(axis) >= side(2) { axis } else { 2 };
-        if own.len() <= LEAF_POINTS || side(axis) == 0.0 {
-            // Of any number of equal points, one is enough to search.
-            let points = if side(axis) == 0.0 { 1 } else { own.len() as u32 };
-            nodes[index] = Node { low, high, first: range.start as u32, points };
-            continue;
-        }
-        // Between adjacent floats the midpoint is one of them, and both halves must get a point.
-        let midpoint = low[axis].midpoint(high[axis]).max(low[axis].next_up());
-        let middle = range.start + partition(own, axis, midpoint);
-        let first = nodes.len();
-        nodes[index] = Node { low, high, first: first as u32, points: 0 };
-        nodes.extend([Node::default(); 2]);
-        pending.extend([(first + 1, middle..range.end), (first, range.start..middle)]);
-    }
-    nodes
-}
-
-#[inline(always)]
-fn bounds<S: Simd>(simd: S, entries: &[Entry]) -> ([f32; 4], [f32; 4]) {
-    let mut low = f32x16::splat(simd, f32::INFINITY);
-    let mut high = -low;
-    let (fours, rest) = entries.as_chunks::<4>();
-    for four in fours {
-        let four = f32x16::from_slice(simd, four.as_flattened());
-        (low, high) = (low.min(four), high.max(four));
-    }
-    let ((low, other_low), (high, other_high)) = (low.split(), high.split());
-    let (low, other_low) = low.min(other_low).split();
-    let (high, other_high) = high.max(other_high).split();
-    let (mut low, mut high) = (low.min(other_low), high.max(other_high));
-    for entry in rest {
-        let entry = f32x4::load_array_ref(simd, entry);
-        (low, high) = (low.min(entry), high.max(entry));
-    }
-    (low.to_array(), high.to_array())
-}
-
-/// Moves the entries below `midpoint` to the front, without a branch, and counts them.
-#[inline(always)]
-fn partition(entries: &mut [Entry], axis: usize, midpoint: f32) -> usize {
-    let mut below = 0;
-    for index in 0..entries.len() {
-        let is_below = entries[index][axis] < midpoint;
-        entries.swap(index, below);
-        below += usize::from(is_below);
-    }
-    below
 }
 
 #[cfg(test)]
@@ -299,11 +231,11 @@ mod tests {
             let queries = cloud(seed / 5, random.random_range(0..200), random);
             let away_m = if seed % 3 == 0 { 1000.0 } else { 1.0 };
             let mapping = Transform::from_yaw(seed as f64).with_translation(Vector::x() * away_m);
-            let query_tree = ScanTree::new(queries.iter().copied());
-            let found = ScanTree::new(targets.iter().copied()).distances(&query_tree, &mapping);
+            let query_tree = ScanTree::new(queries.clone());
+            let found = ScanTree::new(targets.clone()).distances(&query_tree, &mapping);
             assert_eq!(found.len(), queries.len());
-            for (found, &index) in found.into_iter().zip(query_tree.indices()) {
-                let query = mapping * widen(&queries[index as usize]);
+            for (found, index) in found.into_iter().zip(query_tree.indices()) {
+                let query = mapping * widen(&queries[index]);
                 let all = targets.iter().map(|target| (widen(target) - query).norm());
                 let expected = all.fold(f64::INFINITY, f64::min);
                 assert!(
@@ -332,10 +264,10 @@ mod tests {
 
     #[test]
     fn a_cap_replaces_larger_distances_only() {
-        let queries = ScanTree::new([[0.25, 0.0, 0.0], [9.0, 0.0, 0.0]]);
+        let queries = ScanTree::new(vec![[0.25, 0.0, 0.0], [9.0, 0.0, 0.0]]);
         let capped =
             |targets: ScanTree| targets.distances_up_to(0.5, &queries, &Transform::IDENTITY);
-        assert_eq!(capped(ScanTree::new([[0.0; 3]])), [0.25, 0.5]);
-        assert_eq!(capped(ScanTree::new([])), [0.5, 0.5]);
+        assert_eq!(capped(ScanTree::new(vec![[0.0; 3]])), [0.25, 0.5]);
+        assert_eq!(capped(ScanTree::new(vec![])), [0.5, 0.5]);
     }
 }

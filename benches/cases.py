@@ -1,0 +1,147 @@
+"""The benchmark. Each case makes its inputs, checks that the figures agree, and prints ratios."""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+import timeit
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import inputs
+import numpy as np
+import peer
+from inputs import Array, Seed
+from timing import TOOL, build, in_turn
+
+
+@dataclass
+class Bench:
+    seeds: dict[str, Seed]
+    driver: Path
+    work: Path
+
+    def folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.work))
+
+
+def figures(pair: dict[str, Any], convention: str) -> list[float]:
+    own = pair["conventions"][convention]
+    spreads = [*own["distance_m"].values(), *own["structure_distance_m"].values()]
+    return [own["rays"]["valid"], own["target_error_m"], *spreads]
+
+
+def check(bench: Bench) -> Iterator[str]:
+    yield "| scans | pairs | ours (s) | nanoflann (s) | ratio | scipy (s) | ratio |"
+    for size, seed in bench.seeds.items():
+        for layout, sequences, frames in [("150 apart", 150, 2), ("150 in a row", 1, 151)]:
+            config = inputs.write_dataset(bench.folder(), seed, sequences, frames)
+            scripts = [[sys.executable, peer.__file__, name, config.parent] for name in ("nanoflann", "scipy")]
+            ours, *peers = in_turn([TOOL, "check", config, "--format=json"], *scripts, rounds=2)
+            for run in peers:
+                for pair, theirs in zip(ours.json()["pairs"], run.json(), strict=True):
+                    for name, expected in theirs.items():
+                        gaps = np.abs(np.subtract(figures(pair, name), expected))
+                        assert gaps[0] <= 3 and gaps[1:].max() < 1e-3, (pair["present"], name, gaps)
+            ratios = " | ".join(f"{run.seconds:.2f} | {run.seconds / ours.seconds:.1f}" for run in peers)
+            yield f"| {size} | {layout} | {ours.seconds:.2f} | {ratios} |"
+
+
+def our_search(bench: Bench, scans: list[Array], mappings: list[Array]) -> Any:
+    paths = [bench.work / name for name in ("present.bin", "future.bin")]
+    for path, points in zip(paths, scans, strict=True):
+        points.astype(np.float32).tofile(path)
+    rows = json.dumps([mapping[:3].ravel().tolist() for mapping in mappings])
+    return in_turn([bench.driver, "search", *paths, rows], rounds=1)[0].json()
+
+
+def peer_search(scans: list[Array], mappings: list[Array]) -> list[float]:
+    queries = [inputs.moved(scans[1], mapping).astype(np.float32) for mapping in mappings]
+
+    def distances() -> list[Array]:
+        return list(map(peer.searcher("nanoflann", scans[0]), queries))
+
+    fastest_ms = min(timeit.repeat(distances, number=1, repeat=7)) * 1e3
+    return [fastest_ms, *(found.mean(dtype=float) for found in distances())]
+
+
+def search(bench: Bench) -> Iterator[str]:
+    yield "| scans | future | ours (ms) | nanoflann (ms) | ratio |"
+    for size, seed in bench.seeds.items():
+        scans = [np.ascontiguousarray(s[np.hypot(s[:, 0], s[:, 1]) >= 3]) for s in seed.scans]
+        turned = seed.present_from_future.copy()
+        turned[:3, 3] = 0
+        near = [np.eye(4), turned, seed.present_from_future]
+        far = [inputs.yaw(0, (800, 600, 0)) @ mapping for mapping in near]
+        for place, mappings in [("near", near), ("1 km away", far)]:
+            ours, theirs = our_search(bench, scans, mappings), peer_search(scans, mappings)
+            assert np.allclose(ours[1:], theirs[1:], rtol=0, atol=1e-3), (ours, theirs)
+            yield f"| {size} | {place} | {ours[0]:.1f} | {theirs[0]:.1f} | {theirs[0] / ours[0]:.1f} |"
+
+
+def degenerate(bench: Bench) -> Iterator[str]:
+    yield "| points | 100,000 (ms) | 1,000,000 (ms) | growth |"
+    shapes: dict[str, Callable[[Array], Array]] = {
+        "one point, repeated": lambda box: box * 0 + 5,
+        "100 points, repeated": lambda box: box[np.arange(len(box)) % 100],
+        "a plane": lambda box: box * [1, 1, 0],
+        "a line along x": lambda box: box * [1, 0, 0],
+        "a diagonal line": lambda box: box[:, :1] * [1, 1, 1],
+    }
+    random = np.random.default_rng(0)
+    for name, shape in shapes.items():
+        clouds = [[shape(random.uniform(-50, 50, (n, 3))) for _ in range(2)] for n in (10**5, 10**6)]
+        small, large = (our_search(bench, scans, [inputs.yaw(0.02, (1, 0.5, 0))])[0] for scans in clouds)
+        yield f"| {name} | {small:.1f} | {large:.1f} | {large / small:.1f} |"
+
+
+def tables(bench: Bench) -> Iterator[str]:
+    folder = inputs.write_tables(bench.folder())
+    paths = [folder / "sample_data.json", folder / "ego_pose.json"]
+    load = "import json, os, sys; t = [json.load(open(p)) for p in sys.argv[1:]]; os._exit(0)"
+    ours = [[TOOL, "check", folder.parent, "--format=json", f"--set=pairs.frames={f}"] for f in ("keyframes", "all")]
+    theirs, *runs = in_turn([sys.executable, "-c", load, *paths], *ours, rounds=2, codes=(0, 3))
+    yield f"| {sum(path.stat().st_size for path in paths) / 1e9:.2f} GB of tables | time (s) | ratio | peak (MB) |"
+    yield f"| `json.load` | {theirs.seconds:.2f} | 1.0 | {theirs.peak_mb:.0f} |"
+    for run, frames in zip(runs, (34_149, 328_887), strict=True):
+        assert run.json()["coverage"]["frames"] == frames, run.json()["coverage"]
+        ratio = theirs.seconds / run.seconds
+        yield f"| `check`, {frames:,} lidar frames | {run.seconds:.2f} | {ratio:.1f} | {run.peak_mb:.0f} |"
+
+
+def scaling(bench: Bench) -> Iterator[str]:
+    yield "| pairs | threads | time (s) | ms a pair | peak (MB) |"
+    config = inputs.write_dataset(bench.folder(), bench.seeds["nuscenes"], 200, 51, distinct=4)
+    settings = [(1000, 1), (1000, 2), (10_000, 2)]
+    commands = [
+        [TOOL, "check", config, f"--threads={threads}", f"--set=dataset.sequences={list(range(pairs // 50))}"]
+        for pairs, threads in settings
+    ]
+    for (pairs, threads), run in zip(settings, in_turn(*commands, rounds=2), strict=True):
+        yield f"| {pairs:,} | {threads} | {run.seconds:.2f} | {run.seconds / pairs * 1e3:.2f} | {run.peak_mb:.0f} |"
+
+
+CASES = {case.__name__: case for case in (check, search, degenerate, tables, scaling)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help=f"some of {', '.join(CASES)}; default: all")
+    cases = {name: CASES[name] for name in parser.parse_args().cases or CASES}
+    driver, data = build(), os.environ.get("LIDAR_AUDIT_DATA")
+    print(f"{'Real' if data else 'Simulated'} scans, {len(os.sched_getaffinity(0))} cores.")
+    for name, case in cases.items():
+        with tempfile.TemporaryDirectory() as work:
+            seeds = inputs.real_seeds(Path(data)) if data else inputs.simulated_seeds(TOOL, Path(work))
+            lines = case(Bench(seeds, driver, Path(work)))
+            heading = next(lines)
+            print(f"\n{name}\n\n{heading}\n|{'---|' * (heading.count('|') - 1)}")
+            for line in lines:
+                print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
