@@ -10,6 +10,7 @@ use lidar_audit::internals::{ScanTree, Transform, read_raw_scan};
 use lidar_audit::{CheckOptions, Config};
 
 /// As in the command.
+#[cfg(not(feature = "python"))]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -30,9 +30,12 @@ mod config;
 mod report;
 
 mod audit;
+mod compare;
 mod simulate;
 
 pub mod cli;
+#[cfg(feature = "python")]
+mod python;
 
 pub use audit::{CheckOptions, check};
 pub use config::Config;
@@ -47,18 +50,20 @@ pub use support::progress::Progress;
 /// The parts of a [`Report`]. `docs/metrics.md` defines each figure.
 pub mod figures {
     pub use crate::checks::distance::{Placement, Spread};
-    pub use crate::checks::origins::{Both, OriginCause, OriginCheck};
+    pub use crate::checks::origins::{OriginCause, OriginCheck};
     pub use crate::checks::rays::RayCounts;
-    pub use crate::checks::row::{ConventionRow, Coverage, PairRow, RecordedRow, Unmeasured};
+    pub use crate::checks::row::{ConventionRow, Coverage, PairRow, Unmeasured};
     pub use crate::checks::supervision::{OverRays, Supervision};
     pub use crate::dataset::pairs::SetAside;
     pub use crate::dataset::sequence::Skip;
     pub use crate::findings::WorstPair;
     pub use crate::geometry::motion::Motion;
+    pub use crate::pipeline::recorded::recover::RecordedRow;
     pub use crate::pipeline::sample::FutureAugmentation;
     pub use crate::report::Protocol;
     pub use crate::report::slices::{Mean, Slice, SliceBy, SliceFigures};
     pub use crate::report::summary::{Floor, RaySummary, Stat, SummaryRow};
+    pub use crate::support::values::Both;
 }
 
 /// What the benchmarks and the fuzz targets reach into. It is no part of the API.

@@ -3,6 +3,8 @@
 use std::process::ExitCode;
 
 /// The system allocator hands each scan's buffers back to the kernel, and faults them in again.
+/// With the `python` feature the library sets the same one.
+#[cfg(not(feature = "python"))]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

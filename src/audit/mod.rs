@@ -1,6 +1,8 @@
 //! The whole run.
 
+pub mod export;
 mod measure;
+mod overlays;
 pub mod plan;
 
 use std::path::PathBuf;
@@ -20,14 +22,21 @@ pub struct CheckOptions {
     pub recording: Option<PathBuf>,
     /// Measures only this part of the sample, for [`merge`](crate::merge).
     pub shard: Option<Shard>,
+    /// Also draws the worst pairs and a typical one, for the HTML report.
+    pub overlays: bool,
 }
 
 /// Audits a pipeline, on the current rayon pool.
 pub fn check(config: &Config, options: &CheckOptions, progress: &dyn Progress) -> Result<Report> {
-    run(&Plan::new(config, options.recording.as_deref())?, options.shard, progress)
+    let plan = Plan::new(config, options.recording.as_deref())?;
+    let mut report = run(&plan, options.shard, progress)?;
+    if options.overlays {
+        report.overlays = overlays::draw(&plan, &report)?;
+    }
+    Ok(report)
 }
 
-pub(crate) fn run(plan: &Plan, shard: Option<Shard>, progress: &dyn Progress) -> Result<Report> {
+fn run(plan: &Plan, shard: Option<Shard>, progress: &dyn Progress) -> Result<Report> {
     let jobs = shard.map_or(&plan.jobs[..], |shard| &plan.jobs[shard.range(plan.jobs.len())]);
     progress.start(jobs.len());
     let outcomes = map_pairs(

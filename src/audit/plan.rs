@@ -1,6 +1,6 @@
 //! What a run will measure, settled before any scan is read.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::Xxh3;
@@ -9,11 +9,14 @@ use crate::checks::Depth;
 use crate::checks::row::Coverage;
 use crate::config::Config;
 use crate::dataset::Dataset;
-use crate::dataset::pairs::{self, Pair, Selection};
+use crate::dataset::formats::Format;
+use crate::dataset::pairs::{self, Frames, Pair, Selection};
 use crate::findings::Evidence;
 use crate::geometry::motion::Motion;
 use crate::geometry::volume::Volume;
 use crate::pipeline::conventions::{self, Conventions};
+use crate::pipeline::faults::{self, Fault};
+use crate::pipeline::recorded::Recording;
 use crate::support::error::Result;
 
 pub struct Plan {
@@ -21,6 +24,8 @@ pub struct Plan {
     /// With every default filled in.
     pub config: Config,
     pub conventions: Conventions,
+    /// The lists of faults that a recorded sample is tried against.
+    pub combinations: Vec<Vec<Fault>>,
     pub volume: Volume,
     pub evidence: Evidence,
     pub coverage: Coverage,
@@ -30,6 +35,8 @@ pub struct Plan {
 pub struct Job {
     pub pair: Pair,
     pub depth: Depth,
+    /// The recorded sample.
+    pub file: Option<PathBuf>,
 }
 
 impl Plan {
@@ -37,23 +44,27 @@ impl Plan {
         Self::settle(config.clone(), recording).map_err(|error| config.place(error))
     }
 
-    fn settle(mut config: Config, _recording: Option<&Path>) -> Result<Self> {
-        let dataset = Dataset::open(&config.dataset, config.pairs.frames)?;
+    fn settle(mut config: Config, recording: Option<&Path>) -> Result<Self> {
+        let recording = recording.map(Recording::open).transpose()?;
+        let (dataset, Selection { pairs, eligible, set_aside }, files) =
+            choose(&mut config, recording.as_ref())?;
         let (conventions, pose) =
             conventions::resolve(config.conventions.as_ref(), &config.pose, &dataset)?;
         let volume = *config.rays.volume.get_or_insert(dataset.format.loader().usual_volume());
         (config.dataset, config.pose, config.conventions) =
             (dataset.options.clone(), pose, Some(conventions.clone()));
 
-        let Selection { pairs, eligible, set_aside } = pairs::select(&dataset, &config.pairs)?;
         let supervised = supervised(&dataset, &config, &pairs);
         let depth = |pair: &Pair| match pair.offset() {
             0 => Depth::RaysOnly,
             _ if supervised.contains(pair) => Depth::Supervision,
             _ => Depth::Distances,
         };
-        let jobs: Vec<_> =
-            pairs.iter().map(|pair| Job { pair: *pair, depth: depth(pair) }).collect();
+        let mut files = files.into_iter();
+        let jobs: Vec<_> = pairs
+            .iter()
+            .map(|pair| Job { pair: *pair, depth: depth(pair), file: files.next() })
+            .collect();
         let coverage = Coverage {
             sequences: dataset.sequences.len(),
             frames: dataset.frames().count(),
@@ -62,15 +73,9 @@ impl Plan {
             set_aside,
             absent_sequences: dataset.absent_sequences.clone(),
         };
-        Ok(Self {
-            dataset,
-            config,
-            conventions,
-            volume,
-            evidence: Evidence::Declared,
-            coverage,
-            jobs,
-        })
+        let evidence = if recording.is_some() { Evidence::Recorded } else { Evidence::Declared };
+        let combinations = faults::combinations(&dataset);
+        Ok(Self { dataset, config, conventions, combinations, volume, evidence, coverage, jobs })
     }
 
     /// Of the whole sample, so that shards can tell whether they split the same one.
@@ -89,6 +94,27 @@ impl Plan {
             }
         }
     }
+}
+
+/// The dataset, its pairs to audit, and for a recording the file of each.
+fn choose(
+    config: &mut Config,
+    recording: Option<&Recording>,
+) -> Result<(Dataset, Selection, Vec<PathBuf>)> {
+    let dataset = Dataset::open(&config.dataset, config.pairs.frames)?;
+    let chosen = match recording {
+        None => Ok((pairs::select(&dataset, &config.pairs)?, Vec::new())),
+        Some(recording) => recording.select(&dataset, &config.pairs),
+    };
+    // An id that is no keyframe's may be a sweep's.
+    if chosen.is_err()
+        && dataset.format == Format::Nuscenes
+        && config.pairs.frames == Frames::Keyframes
+    {
+        config.pairs.frames = Frames::All;
+        return choose(config, recording);
+    }
+    chosen.map(|(selection, files)| (dataset, selection, files))
 }
 
 /// The seeded subset of each offset's moving pairs whose surface and range errors are measured.

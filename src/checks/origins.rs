@@ -5,29 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::geometry::{Transform, Vector};
 use crate::pipeline::sample::{Carried, Geometry, RawPair};
-use crate::support::stats::{self, rounded};
+use crate::support::stats::rounded;
+use crate::support::values::Both;
 
 /// An origin this near to where a mistake would put it is taken to be that mistake's.
 const SAME_PLACE_M: f64 = 0.005;
-
-/// A value for each scan of a pair.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Both<T> {
-    pub present: T,
-    pub future: T,
-}
-
-impl<T> Both<T> {
-    pub(crate) fn into_array(self) -> [T; 2] {
-        [self.present, self.future]
-    }
-}
-
-impl<T> From<[T; 2]> for Both<T> {
-    fn from([present, future]: [T; 2]) -> Self {
-        Self { present, future }
-    }
-}
 
 pub const SCANS: [&str; 2] = ["present", "future"];
 
@@ -98,9 +80,7 @@ fn judge(
     mapping: Transform,
     augmentation: Transform,
 ) -> Option<(f64, Option<OriginCause>)> {
-    let expected = carried.emitted_from_scan * sensor;
-    let (origin, error) =
-        stats::worst(&carried.origins, |origin| Some((*origin - expected).norm()))?;
+    let (origin, error) = carried.worst_origin(sensor)?;
     let mistakes = [
         (OriginCause::NotAugmented, mapping * sensor),
         (OriginCause::LeftAtZero, Vector::zeros()),

@@ -5,15 +5,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::distance::Placement;
-use super::origins::{Both, OriginCheck};
+use super::origins::OriginCheck;
 use super::rays::RayCounts;
 use super::supervision::Supervision;
 use crate::dataset::pairs::SetAside;
 use crate::dataset::sequence::Skip;
 use crate::geometry::motion::Motion;
 use crate::geometry::strata::BANDS;
-use crate::pipeline::faults::Fault;
+use crate::pipeline::recorded::recover::RecordedRow;
 use crate::pipeline::sample::FutureAugmentation;
+use crate::support::values::Both;
 
 /// One measured pair. Scans are named by their path under the dataset's root.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -50,24 +51,6 @@ pub struct ConventionRow {
     /// Only for a seeded subset of the moving pairs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub supervision: Option<Box<Supervision>>,
-}
-
-/// What was recovered from one recorded sample.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct RecordedRow {
-    /// Its name in the recording's folder.
-    pub file: String,
-    pub matched: Both<bool>,
-    /// The share of the emitted rows that are no return of the named scan.
-    pub unchecked_share: Both<Option<f64>>,
-    /// The present's augmentation, in words.
-    pub augmentation: Option<String>,
-    /// `inv(T_corrected) * T_recorded`, in words.
-    pub residual: Option<String>,
-    /// Every list of up to two faults that fits this sample; `null` if it stands and is in place.
-    pub fitting_faults: Option<Vec<Vec<Fault>>>,
-    /// The future's sequence, if it is not the present's.
-    pub other_sequence: Option<String>,
 }
 
 impl PairRow {

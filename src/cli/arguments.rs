@@ -71,6 +71,34 @@ Examples:
         #[command(flatten)]
         output: Output,
     },
+    /// List what differs between two arms: reports, recordings, training configs or audit configs
+    #[command(after_help = "\
+Examples:
+  lidar-audit compare configs/once.toml configs/nuscenes.toml --expect dataset --expect rays.volume --expect augmentation")]
+    Compare {
+        a: PathBuf,
+        b: PathBuf,
+        /// A key that may differ, with all under it
+        #[arg(long, value_name = "KEY", value_delimiter = ',')]
+        expect: Vec<String>,
+    },
+    /// Write one pair as a LAS or LAZ overlay, for CloudCompare
+    #[command(after_help = "\
+Examples:
+  lidar-audit export configs/once_as_inspected.toml --out worst.laz")]
+    Export {
+        #[command(flatten)]
+        target: Target,
+        /// Also show the pose handling of the samples recorded in this folder
+        #[arg(long, value_name = "DIR")]
+        recording: Option<PathBuf>,
+        /// The present scan [default: the worst pair's]
+        #[arg(long, value_name = "SCAN")]
+        pair: Option<String>,
+        /// The .las or .laz file to write
+        #[arg(long, value_name = "FILE", default_value = "overlay.las")]
+        out: PathBuf,
+    },
     /// Say what a finding or a fault is, why it matters, and how to mend it
     #[command(after_help = "\
 Examples:

@@ -7,13 +7,15 @@ use clap::CommandFactory;
 use super::Exit;
 use super::arguments::{Arguments, Command, Output, SchemaOf};
 use super::output::{Bar, print, show, write_files};
+use crate::audit::export::export;
 use crate::audit::{self, CheckOptions};
+use crate::compare::compare;
 use crate::config::Config;
 use crate::findings::explain::{self, Explanation};
 use crate::report::Report;
 use crate::report::merge::merge;
-use crate::report::render::Page;
 use crate::report::render::text::{BOLD, labelled, paragraph};
+use crate::report::render::{Format, Page};
 use crate::simulate::Simulation;
 use crate::support::error::{Error, Result};
 use crate::support::files;
@@ -21,13 +23,32 @@ use crate::support::files;
 pub fn run(command: Command) -> Result<Exit> {
     match command {
         Command::Check { target, recording, shard, output } => {
-            let report =
-                audit::check(&target.config()?, &CheckOptions { recording, shard }, &Bar::new())?;
+            let report = audit::check(
+                &target.config()?,
+                &CheckOptions {
+                    recording,
+                    shard,
+                    overlays: output.out.is_some() || output.format == Format::Html,
+                },
+                &Bar::new(),
+            )?;
             return judged(&report, &output);
         }
         Command::Merge { reports, output } => return judged(&merge(&reports)?, &output),
         Command::Tables { targets, overrides, label, output } => {
             tables(&targets, &overrides.set, label, &output)?
+        }
+        Command::Compare { a, b, expect } => {
+            let comparison = compare(&a, &b, &expect)?;
+            print(&comparison.render())?;
+            return Ok(if comparison.is_as_expected() { Exit::Done } else { Exit::Fail });
+        }
+        Command::Export { target, recording, pair, out } => {
+            let mut config = target.config()?;
+            config.pairs.only = pair.map(|scan| vec![scan]).or(config.pairs.only);
+            let exported = export(&config, recording.as_deref(), &out, &Bar::new())?;
+            write_files(|staged| staged.add(&out, &exported.bytes))?;
+            print(&exported.legend.iter().map(|line| paragraph("", line)).collect::<String>())?;
         }
         Command::Explain { name: Some(name), .. } => print(&explained(Explanation::named(&name)?))?,
         Command::Explain { markdown: true, .. } => print(&explain::manual())?,

@@ -45,6 +45,10 @@ pub fn show(page: Page, output: &Output) -> Result<()> {
                     page.render_plain(*format)?.as_bytes(),
                 )?;
             }
+            for figure in page.figures()? {
+                staged
+                    .add(&folder.join(&figure.name).with_extension("svg"), figure.svg.as_bytes())?;
+            }
             Ok(())
         })?;
     }

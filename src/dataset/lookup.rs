@@ -34,6 +34,12 @@ pub fn names_scan(name: &str, scan: &str) -> bool {
     stem(name) == stem(scan) && shared_folders(name, scan) == folders
 }
 
+/// What two names of one frame share, whichever machine they were written on.
+pub fn portable_name(name: &str) -> String {
+    let folders: Vec<&str> = parts_from_last(name).skip(1).take(2).collect();
+    crate::support::words::joined(folders.into_iter().rev().chain([stem(name)]), "/")
+}
+
 fn parts_from_last(path: &str) -> impl Iterator<Item = &str> {
     path.trim().rsplit(['/', '\\'])
 }

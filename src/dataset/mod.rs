@@ -1,5 +1,6 @@
 //! Datasets: sequences of frames with their stored poses, their scans, and the choice of pairs.
 
+pub mod array;
 pub mod formats;
 pub mod lookup;
 pub mod options;

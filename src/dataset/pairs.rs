@@ -163,7 +163,8 @@ pub fn draw(
     lots[..count].iter().map(|&(_, pair)| pair).collect()
 }
 
-fn presents(dataset: &Dataset, options: &PairOptions) -> Result<Vec<FrameId>> {
+/// The frames that may be presents, in order.
+pub fn presents(dataset: &Dataset, options: &PairOptions) -> Result<Vec<FrameId>> {
     let Some(only) = &options.only else {
         return Ok(dataset.frames().map(|(id, _)| id).collect());
     };

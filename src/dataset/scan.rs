@@ -66,6 +66,14 @@ impl Scan {
         beyond(self.min_range_m, &self.sensor, points, scan_from_points)
     }
 
+    pub fn structure(&self) -> Vec<Point> {
+        self.strata()
+            .structure_indices()
+            .iter()
+            .map(|&index| self.usable.points()[index as usize])
+            .collect()
+    }
+
     /// The usable returns by structure and range. Only futures need them, so they are made on demand.
     pub fn strata(&self) -> &Strata {
         self.strata.get_or_init(|| Strata::new(self.usable.points(), &self.sensor))

@@ -1,5 +1,7 @@
 //! Points, transforms, nearest neighbours and fitting. Nothing here knows of files or reports.
 
+mod fitting;
+pub mod matching;
 pub mod motion;
 pub mod neighbours;
 pub mod search;
@@ -8,6 +10,7 @@ mod structure;
 pub mod surfaces;
 pub mod transform;
 pub mod volume;
+pub mod wording;
 
 use fearless_simd::{Level, dispatch};
 

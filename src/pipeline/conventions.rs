@@ -15,7 +15,7 @@ pub const NONE: &str = "none";
 pub const CORRECTED: &str = "corrected";
 pub const RECORDED: &str = "recorded";
 const AS_INSPECTED: &str = "as-inspected";
-const MOST_CONVENTIONS: usize = 256;
+const MOST_CONVENTIONS: usize = 200;
 
 /// Each convention's faults, by its name, in the order of the tables' rows.
 pub type Conventions = IndexMap<String, Vec<Fault>>;

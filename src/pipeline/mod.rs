@@ -5,4 +5,5 @@ pub mod conventions;
 pub mod declared;
 pub mod faults;
 pub mod rays;
+pub mod recorded;
 pub mod sample;

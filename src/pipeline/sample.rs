@@ -9,6 +9,7 @@ use crate::dataset::pose::PairPoses;
 use crate::dataset::scan::Scan;
 use crate::geometry::volume::{Mask, Volume};
 use crate::geometry::{Point, Transform, Vector, widen};
+use crate::support::stats;
 
 /// The raw scans and stored poses that a sample is judged against.
 #[derive(Clone, Copy)]
@@ -83,6 +84,14 @@ pub struct Geometry {
 pub struct Carried {
     pub emitted_from_scan: Transform,
     pub origins: Vec<Vector>,
+}
+
+impl Carried {
+    /// The origin that is furthest from where the points' transform puts the sensor, and how far.
+    pub fn worst_origin(&self, sensor: Vector) -> Option<(Vector, f64)> {
+        let expected = self.emitted_from_scan * sensor;
+        stats::worst(self.origins.iter().copied(), |origin| Some((origin - expected).norm()))
+    }
 }
 
 /// How the present's augmentation reached the future's points.

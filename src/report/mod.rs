@@ -1,5 +1,6 @@
 //! The report's data, and one renderer for each format.
 
+pub mod figures;
 pub mod merge;
 pub mod render;
 pub mod slices;
@@ -15,15 +16,16 @@ use serde::ser::Error as _;
 use serde::{Deserialize, Serialize, Serializer};
 use xxhash_rust::xxh3::Xxh3;
 
+use self::figures::overlay::Overlay;
 use self::merge::Shard;
 use self::slices::Slice;
 use self::summary::{Floor, Stat, SummaryRow};
-use crate::checks::origins::Both;
 use crate::checks::row::{Coverage, PairRow, Unmeasured};
 use crate::config::Config;
 use crate::findings::{self, Audited, Evidence, Finding, Verdict};
 use crate::pipeline::conventions::{CORRECTED, Conventions, RECORDED};
 use crate::support::error::{Error, Result};
+use crate::support::values::Both;
 use crate::support::{files, limits, stats};
 
 const SCHEMA: u32 = 1;
@@ -48,6 +50,9 @@ pub struct Report {
     pub unmeasured: Vec<Unmeasured>,
     #[serde(serialize_with = "one_to_a_line")]
     pub pairs: Vec<PairRow>,
+    /// Drawn from the scans, so a saved report has none.
+    #[serde(skip)]
+    pub(crate) overlays: Vec<Overlay>,
 }
 
 /// What someone else needs in order to get the same report.
@@ -111,6 +116,7 @@ impl Report {
             slices,
             unmeasured,
             pairs,
+            overlays: Vec::new(),
         }
     }
 
@@ -146,6 +152,11 @@ impl Report {
         gated(&self.protocol.config, self.evidence)
     }
 
+    /// The dataset's format, which names the report where nothing else does.
+    pub(crate) fn label(&self) -> String {
+        self.protocol.config.dataset.format.map_or(String::new(), |format| format.to_string())
+    }
+
     /// The pairs that have a distance, worst first: by the gated convention's target error where
     /// that is over the gate, and then by its structure distance.
     pub(crate) fn ranked_pairs(&self) -> Vec<&PairRow> {
@@ -166,7 +177,7 @@ impl Report {
     }
 }
 
-fn gated(config: &Config, evidence: Evidence) -> Option<&str> {
+pub(crate) fn gated(config: &Config, evidence: Evidence) -> Option<&str> {
     match evidence {
         Evidence::Declared => config.pose.convention.as_deref(),
         Evidence::Recorded => Some(RECORDED),

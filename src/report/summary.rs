@@ -7,7 +7,6 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::checks::origins::Both;
 use crate::checks::row::{ConventionRow, PairRow};
 use crate::checks::supervision::Supervision;
 use crate::config::Config;
@@ -15,6 +14,7 @@ use crate::findings::Evidence;
 use crate::pipeline::conventions::{CORRECTED, RECORDED};
 use crate::support::random;
 use crate::support::stats::{self, rounded};
+use crate::support::values::Both;
 
 const RESAMPLES: usize = 1000;
 

@@ -16,3 +16,5 @@ pub const CONFIG_BYTES: u64 = 4 * MIB;
 pub const TABLE_BYTES: u64 = 1024 * MIB;
 /// A saved report: about 4 million pairs.
 pub const REPORT_BYTES: u64 = 8192 * MIB;
+/// One recorded `.npz` sample, with whatever else was saved in it.
+pub const SAMPLE_BYTES: u64 = 2048 * MIB;

@@ -75,3 +75,22 @@ impl WrittenPath {
         super::files::resolve(&self.base, &self.written)
     }
 }
+
+/// A value for each scan of a pair.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Both<T> {
+    pub present: T,
+    pub future: T,
+}
+
+impl<T> Both<T> {
+    pub(crate) fn into_array(self) -> [T; 2] {
+        [self.present, self.future]
+    }
+}
+
+impl<T> From<[T; 2]> for Both<T> {
+    fn from([present, future]: [T; 2]) -> Self {
+        Self { present, future }
+    }
+}

@@ -7,7 +7,7 @@ use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use strum::VariantArray;
 
-use super::{Format, Page, finding_lines, format_of};
+use super::{Format, Page, finding_lines};
 use crate::findings::{Check, Finding, Severity};
 use crate::report::Report;
 use crate::support::error::{Error, Result};
@@ -55,7 +55,7 @@ fn write_suite(
         [("tests", cases.len()), ("failures", count("failure")), ("errors", count("error"))]
             .map(|(name, count)| (name, count.to_string()));
     let counts = || counts.iter().map(|(name, count)| (*name, count.as_str()));
-    let class = format!("lidar-audit.{}.{}", format_of(report), report.evidence);
+    let class = format!("lidar-audit.{}.{}", report.label(), report.evidence);
     writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     writer.create_element("testsuites").with_attributes(counts()).write_inner_content(
         |writer| {

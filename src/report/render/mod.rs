@@ -1,6 +1,7 @@
 //! One renderer for each format, all from the same page of tables.
 
 mod csv;
+mod html;
 mod json;
 mod junit;
 mod latex;
@@ -9,6 +10,7 @@ pub mod text;
 
 use strum::VariantArray;
 
+use super::figures::{self, Figure};
 use super::slices::SliceBy;
 use super::table::Table;
 use super::{Report, tables};
@@ -32,6 +34,8 @@ pub enum Format {
     Latex,
     /// A row for each pair and convention
     Csv,
+    /// One page with figures, which needs no network
+    Html,
     /// A test case for each check
     Junit,
 }
@@ -44,6 +48,7 @@ impl Format {
             Self::Markdown => "md",
             Self::Latex => "tex",
             Self::Csv => "csv",
+            Self::Html => "html",
             Self::Junit => "xml",
         }
     }
@@ -71,7 +76,7 @@ impl Report {
 impl<'a> Page<'a> {
     pub fn of(report: &'a Report) -> Self {
         Self {
-            targets: vec![(format_of(report), report)],
+            targets: vec![(report.label(), report)],
             judged: Some(report),
             details: false,
             chosen: &[],
@@ -93,6 +98,7 @@ impl<'a> Page<'a> {
             Format::Markdown => Ok(markdown::render(self)),
             Format::Latex => Ok(latex::render(self)),
             Format::Csv => csv::render(self),
+            Format::Html => html::render(self),
             Format::Junit => junit::render(self),
         }
     }
@@ -104,6 +110,20 @@ impl<'a> Page<'a> {
         } else {
             rendered
         })
+    }
+
+    /// The charts of each target and then the overlays, with names that are safe as file names.
+    pub fn figures(&self) -> Result<Vec<Figure>> {
+        let mut all = Vec::new();
+        for (number, (_, report)) in (1..).zip(&self.targets) {
+            let prefix =
+                if self.judged.is_some() { String::new() } else { format!("target{number}-") };
+            let own = figures::charts(report)?.into_iter().chain(figures::sheets(report)?);
+            all.extend(
+                own.map(|figure| Figure { name: format!("{prefix}{}", figure.name), ..figure }),
+            );
+        }
+        Ok(all)
     }
 
     fn leading_tables(&self) -> Vec<Table> {
@@ -146,10 +166,6 @@ fn pairs_named<'a>(report: &'a Report, name: &str) -> impl Iterator<Item = &'a P
     report.pairs.iter().filter(move |row| names_scan(name, &row.present))
 }
 
-fn format_of(report: &Report) -> String {
-    report.protocol.config.dataset.format.map_or(String::new(), |format| format.to_string())
-}
-
 /// What was audited.
 fn scope(report: &Report) -> String {
     let coverage = &report.coverage;
@@ -159,7 +175,7 @@ fn scope(report: &Report) -> String {
     let mut scope = format!(
         "{} ({}): measured {} of {} in {}{shard}.",
         report.protocol.config.dataset.path.written,
-        format_of(report),
+        report.label(),
         report.pairs.len(),
         counted(
             coverage.eligible_pairs,

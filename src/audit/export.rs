@@ -1,0 +1,165 @@
+//! One pair as a LAS or LAZ file: the present, and the future under every convention.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use las::{Builder, Vlr, Writer, point};
+
+use super::measure::{Samples, revisit};
+use super::plan::Plan;
+use crate::config::Config;
+use crate::geometry::{Transform, Vector, widen};
+use crate::pipeline::sample::{Origins, RawPair, Rays, Sample};
+use crate::support::error::{Error, InFile, Result};
+use crate::support::progress::Progress;
+use crate::support::{files, words};
+
+/// Each attribute's name, LAS type code (1 is `u8` and 9 is `f32`) and description.
+const ATTRIBUTES: [(&str, u8, &str); 4] = [
+    ("future", 1, "0 present, 1 future"),
+    ("convention", 1, "0 present, then in table order"),
+    ("valid", 1, "1 passes the mask"),
+    ("distance_m", 9, "to the nearest present return"),
+];
+
+pub struct Exported {
+    pub bytes: Vec<u8>,
+    /// What the file holds, a sentence to a line.
+    pub legend: Vec<String>,
+}
+
+struct Return {
+    position: Vector,
+    /// From 1; 0 for the present.
+    convention: u8,
+    is_valid: bool,
+    distance_m: f32,
+}
+
+/// The worst of the config's pairs, in the present scan's frame and without augmentation.
+pub fn export(
+    config: &Config,
+    recording: Option<&Path>,
+    out: &Path,
+    progress: &dyn Progress,
+) -> Result<Exported> {
+    let is_compressed = match files::extension(out).as_str() {
+        "las" => false,
+        "laz" => true,
+        _ => return Err(Error::in_file(out, "expected a name that ends in .las or .laz")),
+    };
+    let plan = Plan::new(config, recording)?;
+    let report = super::run(&plan, None, progress)?;
+    let row = report.ranked_pairs().first().copied().or(report.pairs.first());
+    let row = row.ok_or_else(|| {
+        Error::new("there is no pair to export; `check` on the same target says why")
+    })?;
+    revisit(&plan, row, |raw, samples| {
+        let names =
+            (1..).zip(&samples.by_convention).map(|(number, (name, _))| format!("{number} {name}"));
+        let conventions = format!("convention: 0 present, {}", words::joined(names, ", "));
+        let bytes =
+            encode(&returns(&plan, raw, &samples), &conventions, is_compressed).in_file(out)?;
+        let attributes = words::joined(ATTRIBUTES.map(|(name, ..)| name), ", ");
+        let legend = vec![
+            format!("Wrote {} with the attributes {attributes}.", out.display()),
+            format!("present: {}", row.present),
+            format!("future: {}", row.future),
+            conventions,
+        ];
+        Ok(Exported { bytes, legend })
+    })
+}
+
+fn returns(plan: &Plan, raw: RawPair, samples: &Samples) -> Vec<Return> {
+    let of_present =
+        |point| Return { position: widen(point), convention: 0, is_valid: false, distance_m: 0.0 };
+    let mut returns: Vec<Return> = raw.present.usable.points().iter().map(of_present).collect();
+    for (convention, (_, sample)) in (1..=u8::MAX).zip(&samples.by_convention) {
+        let Some(mapping) = sample.geometry.as_ref().map(|geometry| geometry.present_from_future)
+        else {
+            continue;
+        };
+        let distances = raw.present.usable.distances(&raw.future.usable, &mapping);
+        let figures = validity(plan, raw, sample).into_iter().zip(distances);
+        returns.extend(raw.future.usable.points().iter().zip(figures).map(
+            |(point, (is_valid, distance_m))| Return {
+                position: mapping * widen(point),
+                convention,
+                is_valid,
+                distance_m,
+            },
+        ));
+    }
+    returns
+}
+
+/// Whether each usable future return would pass the mask, had it been drawn as a ray.
+fn validity(plan: &Plan, raw: RawPair, Sample { rays, .. }: &Sample) -> Vec<bool> {
+    let volume_from_scan = rays.volume_from_endpoints
+        * rays.scan_from_endpoints.unwrap_or(Transform::IDENTITY).inverse();
+    let origin = match rays.origins {
+        Origins::Shared(origin) => origin,
+        Origins::EachRay(_) => volume_from_scan * raw.future.sensor,
+    };
+    let endpoints = raw.future.usable.points().to_vec().into();
+    let all = Rays {
+        endpoints,
+        volume_from_endpoints: volume_from_scan,
+        origins: Origins::Shared(origin),
+        valid: None,
+        ..*rays
+    };
+    all.masked(&plan.volume, plan.config.rays.mask).0
+}
+
+fn encode(returns: &[Return], conventions: &str, is_compressed: bool) -> las::Result<Vec<u8>> {
+    let mut header = Builder::from((1, 4));
+    header.point_format = point::Format { extra_bytes: 7, is_compressed, ..point::Format::new(0)? };
+    header.generating_software = "lidar-audit".into();
+    // Millimetres, unless a future that was left in UTM coordinates would not fit in 32 bits.
+    let furthest = returns.iter().map(|one| one.position.amax()).fold(0.0, f64::max);
+    let step = las::Transform {
+        scale: 10f64.powf((furthest / 2e9).log10().ceil().max(-3.0)),
+        offset: 0.0,
+    };
+    header.transforms = las::Vector { x: step, y: step, z: step };
+    let record = |record_id, description: &str, data| Vlr {
+        user_id: "LASF_Spec".into(),
+        record_id,
+        description: description.into(),
+        data,
+    };
+    header.vlrs = vec![
+        record(4, "Extra bytes", ATTRIBUTES.map(descriptor).concat()),
+        record(3, "Conventions", words::printable(conventions).into()),
+    ];
+
+    let mut writer = Writer::new(Cursor::new(Vec::new()), header.into_header()?)?;
+    for &Return { position, convention, is_valid, distance_m } in returns {
+        let flags = [u8::from(convention > 0), convention, u8::from(is_valid)];
+        let extra_bytes = flags.into_iter().chain(distance_m.to_le_bytes()).collect();
+        let [x, y, z] = position.into();
+        let point_source_id = convention.into();
+        writer.write_point(las::Point {
+            x,
+            y,
+            z,
+            return_number: 1,
+            number_of_returns: 1,
+            point_source_id,
+            extra_bytes,
+            ..Default::default()
+        })?;
+    }
+    Ok(writer.into_inner()?.into_inner())
+}
+
+/// An entry of the Extra Bytes record of LAS 1.4.
+fn descriptor((name, type_code, description): (&str, u8, &str)) -> [u8; 192] {
+    let mut entry = [0; 192];
+    entry[2] = type_code;
+    entry[4..][..name.len()].copy_from_slice(name.as_bytes());
+    entry[160..][..description.len()].copy_from_slice(description.as_bytes());
+    entry
+}

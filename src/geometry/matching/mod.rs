@@ -1,0 +1,108 @@
+//! Finds the similarity that took a raw scan to emitted points, with no correspondences given.
+//!
+//! The emitted points may be shuffled, cropped, subsampled, averaged in voxels or mixed with others.
+//! What makes the match certain is that some of them are still exact images of raw returns. So a
+//! coarse search only has to come near (`align`), and `lock` then finds those exact images.
+
+mod align;
+mod lock;
+mod probes;
+
+pub use self::probes::Probes;
+use super::neighbours::Neighbours;
+use super::search::ScanTree;
+use super::{Point, Transform, map_points};
+use crate::support::stats;
+
+/// An emitted point this near to a raw return is that return. Rounding at map-sized coordinates
+/// reaches half of it.
+pub const EXACT_M: f64 = 0.002;
+/// This many exact probes do not come by chance.
+const LEAST_EXACT: usize = 20;
+
+/// How much of a cloud must be the named scan's.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Coverage {
+    /// Any part, as in merged sweeps.
+    Partial,
+    /// More than the tenth of its returns that a standing car's scans have in common.
+    Substantial,
+}
+
+pub struct Matcher<'a> {
+    pub raw: &'a ScanTree,
+    pub probes: Probes,
+    pub coverage: Coverage,
+}
+
+/// All transforms here are `emitted_from_raw`.
+impl Matcher<'_> {
+    /// The first of `candidates` that fits, or else the best. This needs only three points.
+    pub fn choose(&self, candidates: impl IntoIterator<Item = Transform>) -> Option<Transform> {
+        let mut candidates = candidates.into_iter();
+        let likeliest = candidates.next()?;
+        if self.accepts(&likeliest) {
+            return Some(likeliest);
+        }
+        let few = ScanTree::new(self.probes.first_points(96));
+        let mut scored = Vec::new();
+        for candidate in candidates {
+            let exact = self.count_exact(&few, &candidate);
+            scored.push((candidate, exact));
+            if 4 * exact >= 3 * few.points().len() {
+                break;
+            }
+        }
+        let ((best, _), _) = stats::worst(scored, |(_, exact)| Some(*exact as f64))?;
+        self.accepts(&best).then_some(best)
+    }
+
+    /// Searches all similarities, starting near `hints`.
+    pub fn search(&self, hints: &[Transform]) -> Option<Transform> {
+        if self.probes.spread_out.len() < LEAST_EXACT || !self.probes.spans_a_scene() {
+            return None;
+        }
+        let raw = Neighbours::new(self.raw.points().to_vec())?;
+        let hints: Vec<_> = hints.iter().map(Transform::inverse).collect();
+        align::rough_fits(&raw, &self.probes, &hints).find_map(|raw_from_emitted| {
+            let locked = lock::lock(&raw, &self.probes.spread_out, &raw_from_emitted)?.inverse();
+            self.accepts(&locked).then_some(locked)
+        })
+    }
+
+    fn accepts(&self, emitted_from_raw: &Transform) -> bool {
+        let all = self.probes.spread_out.len();
+        let exact = self.count_exact(&self.probes.tree, emitted_from_raw);
+        let is_enough = self.coverage == Coverage::Partial || 10 * exact >= 3 * all;
+        (exact >= LEAST_EXACT && is_enough) || (exact >= 3 && 4 * exact >= 3 * all)
+    }
+
+    fn count_exact(&self, points: &ScanTree, emitted_from_raw: &Transform) -> usize {
+        are_exact(self.raw, points, &emitted_from_raw.inverse())
+            .filter(|&is_exact| is_exact)
+            .count()
+    }
+}
+
+fn are_exact(
+    raw: &ScanTree,
+    points: &ScanTree,
+    raw_from_points: &Transform,
+) -> impl Iterator<Item = bool> {
+    let distances = raw.distances_up_to(1.5 * EXACT_M as f32, points, raw_from_points);
+    distances.into_iter().map(|distance| f64::from(distance) <= EXACT_M)
+}
+
+/// Whether each of `emitted` is an image of a raw return.
+pub fn exact_rows(raw: &ScanTree, emitted: &[Point], raw_from_emitted: &Transform) -> Vec<bool> {
+    // A row that is no number becomes one that is far from any return.
+    let in_raw = map_points(emitted, raw_from_emitted, |point| {
+        point.map(|value| if value.abs() < 1e6 { value as f32 } else { 1e6 })
+    });
+    let tree = ScanTree::new(in_raw);
+    let mut exact = vec![false; emitted.len()];
+    tree.indices()
+        .zip(are_exact(raw, &tree, &Transform::IDENTITY))
+        .for_each(|(row, is_exact)| exact[row] = is_exact);
+    exact
+}
