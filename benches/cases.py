@@ -39,14 +39,19 @@ def check(bench: Bench) -> Iterator[str]:
     for size, seed in bench.seeds.items():
         for layout, sequences, frames in [("150 apart", 150, 2), ("150 in a row", 1, 151)]:
             config = inputs.write_dataset(bench.folder(), seed, sequences, frames)
-            scripts = [[sys.executable, peer.__file__, name, config.parent] for name in ("nanoflann", "scipy")]
+            scripts = [
+                [sys.executable, peer.__file__, name, config.parent]
+                for name in ("nanoflann", "scipy")
+            ]
             ours, *peers = in_turn([TOOL, "check", config, "--format=json"], *scripts, rounds=2)
             for run in peers:
                 for pair, theirs in zip(ours.json()["pairs"], run.json(), strict=True):
                     for name, expected in theirs.items():
                         gaps = np.abs(np.subtract(figures(pair, name), expected))
                         assert gaps[0] <= 3 and gaps[1:].max() < 1e-3, (pair["present"], name, gaps)
-            ratios = " | ".join(f"{run.seconds:.2f} | {run.seconds / ours.seconds:.1f}" for run in peers)
+            ratios = " | ".join(
+                f"{run.seconds:.2f} | {run.seconds / ours.seconds:.1f}" for run in peers
+            )
             yield f"| {size} | {layout} | {ours.seconds:.2f} | {ratios} |"
 
 
@@ -93,8 +98,12 @@ def degenerate(bench: Bench) -> Iterator[str]:
     }
     random = np.random.default_rng(0)
     for name, shape in shapes.items():
-        clouds = [[shape(random.uniform(-50, 50, (n, 3))) for _ in range(2)] for n in (10**5, 10**6)]
-        small, large = (our_search(bench, scans, [inputs.yaw(0.02, (1, 0.5, 0))])[0] for scans in clouds)
+        clouds = [
+            [shape(random.uniform(-50, 50, (n, 3))) for _ in range(2)] for n in (10**5, 10**6)
+        ]
+        small, large = (
+            our_search(bench, scans, [inputs.yaw(0.02, (1, 0.5, 0))])[0] for scans in clouds
+        )
         yield f"| {name} | {small:.1f} | {large:.1f} | {large / small:.1f} |"
 
 
@@ -102,7 +111,10 @@ def tables(bench: Bench) -> Iterator[str]:
     folder = inputs.write_tables(bench.folder())
     paths = [folder / "sample_data.json", folder / "ego_pose.json"]
     load = "import json, os, sys; t = [json.load(open(p)) for p in sys.argv[1:]]; os._exit(0)"
-    ours = [[TOOL, "check", folder.parent, "--format=json", f"--set=pairs.frames={f}"] for f in ("keyframes", "all")]
+    ours = [
+        [TOOL, "check", folder.parent, "--format=json", f"--set=pairs.frames={f}"]
+        for f in ("keyframes", "all")
+    ]
     theirs, *runs = in_turn([sys.executable, "-c", load, *paths], *ours, rounds=2, codes=(0, 3))
     yield f"| {sum(path.stat().st_size for path in paths) / 1e9:.2f} GB of tables | time (s) | ratio | peak (MB) |"
     yield f"| `json.load` | {theirs.seconds:.2f} | 1.0 | {theirs.peak_mb:.0f} |"
@@ -117,7 +129,13 @@ def scaling(bench: Bench) -> Iterator[str]:
     config = inputs.write_dataset(bench.folder(), bench.seeds["nuscenes"], 200, 51, distinct=4)
     settings = [(1000, 1), (1000, 2), (10_000, 2)]
     commands = [
-        [TOOL, "check", config, f"--threads={threads}", f"--set=dataset.sequences={list(range(pairs // 50))}"]
+        [
+            TOOL,
+            "check",
+            config,
+            f"--threads={threads}",
+            f"--set=dataset.sequences={list(range(pairs // 50))}",
+        ]
         for pairs, threads in settings
     ]
     for (pairs, threads), run in zip(settings, in_turn(*commands, rounds=2), strict=True):
@@ -135,7 +153,9 @@ def main() -> None:
     print(f"{'Real' if data else 'Simulated'} scans, {len(os.sched_getaffinity(0))} cores.")
     for name, case in cases.items():
         with tempfile.TemporaryDirectory() as work:
-            seeds = inputs.real_seeds(Path(data)) if data else inputs.simulated_seeds(TOOL, Path(work))
+            seeds = (
+                inputs.real_seeds(Path(data)) if data else inputs.simulated_seeds(TOOL, Path(work))
+            )
             lines = case(Bench(seeds, driver, Path(work)))
             heading = next(lines)
             print(f"\n{name}\n\n{heading}\n|{'---|' * (heading.count('|') - 1)}")

@@ -58,7 +58,9 @@ def real_seeds(data: Path) -> dict[str, Seed]:
         row["token"]: matrix(np.roll(row["rotation"], -1), row["translation"])
         for row in tables["ego_pose"] + tables["calibrated_sensor"]
     }
-    on_disk = [row for row in tables["sample_data"] if (data / "nuscenes" / row["filename"]).exists()]
+    on_disk = [
+        row for row in tables["sample_data"] if (data / "nuscenes" / row["filename"]).exists()
+    ]
     rows = [row for row in on_disk if row["is_key_frame"]][:2]
     world = [poses[row["ego_pose_token"]] @ poses[row["calibrated_sensor_token"]] for row in rows]
     present, future = (read_scan(data / "nuscenes" / row["filename"], 5) for row in rows)
@@ -69,7 +71,9 @@ def real_seeds(data: Path) -> dict[str, Seed]:
 
     kitti = data / "kitti/sequences/00"
     camera_from_scan = padded((kitti / "calib.txt").read_text().split("Tr:")[1].split())
-    world = [padded(row) @ camera_from_scan for row in np.loadtxt(data / "kitti/poses/00.txt")[[0, 5]]]
+    world = [
+        padded(row) @ camera_from_scan for row in np.loadtxt(data / "kitti/poses/00.txt")[[0, 5]]
+    ]
     present, future = (read_scan(kitti / f"velodyne/{index:06}.bin") for index in (0, 5))
     return {
         "nuscenes": nuscenes,
@@ -88,7 +92,9 @@ def simulated_seeds(tool: Path, work: Path) -> dict[str, Seed]:
     return seeds
 
 
-def write_dataset(root: Path, seed: Seed, sequences: int, frames: int, distinct: int = 10**9) -> Path:
+def write_dataset(
+    root: Path, seed: Seed, sequences: int, frames: int, distinct: int = 10**9
+) -> Path:
     """Writes the ONCE layout and a config for it, and gives the config.
 
     The car goes to and fro between the seed's two scans. Each copy has its own heading and 1 mm of
@@ -142,17 +148,25 @@ def write_tables(root: Path) -> Path:
         "sensor": [{"token": name, "channel": name} for name in sensors],
         "scene": [{"token": token(0, i), "name": f"scene-{i:04}"} for i in range(scenes)],
         "sample": [
-            {"token": token(1, i), "timestamp": time_us(i), "scene_token": token(0, i * scenes // samples)}
+            {
+                "token": token(1, i),
+                "timestamp": time_us(i),
+                "scene_token": token(0, i * scenes // samples),
+            }
             for i in range(samples)
         ],
         "calibrated_sensor": [
-            {"token": token(2, i), "sensor_token": sensors[i % 12], **mounting} for i in range(12 * scenes)
+            {"token": token(2, i), "sensor_token": sensors[i % 12], **mounting}
+            for i in range(12 * scenes)
         ],
     }
     for name, table in small.items():
         (tables / f"{name}.json").write_text(json.dumps(table, indent=0))
 
-    with open(tables / "sample_data.json", "w") as data, open(tables / "ego_pose.json", "w") as poses:
+    with (
+        open(tables / "sample_data.json", "w") as data,
+        open(tables / "ego_pose.json", "w") as poses,
+    ):
         keyed = set()
         for row in range(rows):
             sample, channel, own = row * samples // rows, channels[row % 24], token(3, row)

@@ -45,6 +45,8 @@ def in_turn(*commands: list[Any], rounds: int = 3, codes: tuple[int, ...] = (0,)
 def build() -> Path:
     """Builds the command and the library's driver, and gives the driver."""
     command = ["cargo", "build", "--release", "--bins", "--bench=driver", "--message-format=json"]
-    lines = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout.splitlines()
+    lines = subprocess.run(
+        command, cwd=ROOT, stdout=subprocess.PIPE, check=True
+    ).stdout.splitlines()
     built = [json.loads(line) for line in lines]
     return next(Path(b["executable"]) for b in built if b.get("target", {}).get("name") == "driver")

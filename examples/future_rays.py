@@ -59,7 +59,9 @@ class FutureRays(Dataset):  # type: ignore[misc]
         }
         # The one call that the audit needs, at the place where the sample is emitted.
         if self.recorder:
-            self.recorder.add(present_id=present["frame_id"], future_id=future["frame_id"], **sample)
+            self.recorder.add(
+                present_id=present["frame_id"], future_id=future["frame_id"], **sample
+            )
         return sample
 
     def world_from(self, frame: dict[str, Any]) -> torch.Tensor:

@@ -31,6 +31,7 @@ mod report;
 
 mod audit;
 mod compare;
+mod identify;
 mod simulate;
 
 pub mod cli;
@@ -69,6 +70,7 @@ pub mod figures {
 /// What the benchmarks and the fuzz targets reach into. It is no part of the API.
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::dataset::las_scan::read_points as read_las_scan;
     pub use crate::dataset::raw::read_points as read_raw_scan;
     pub use crate::geometry::Transform;
     pub use crate::geometry::search::ScanTree;

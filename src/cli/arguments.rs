@@ -63,6 +63,20 @@ Examples:
         #[command(flatten)]
         output: Output,
     },
+    /// Rank the ways to read a dataset's poses by how well they explain its scans
+    #[command(after_help = "\
+Examples:
+  lidar-audit identify sample_scans/once")]
+    Identify {
+        #[command(flatten)]
+        target: Target,
+        /// Moving pairs to measure
+        #[arg(long, value_name = "N", default_value_t = 50, value_parser = value_parser!(u32).range(1..))]
+        pairs: u32,
+        /// What goes to standard output
+        #[arg(long, value_enum, default_value = "text", ignore_case = true)]
+        format: TextOrJson,
+    },
     /// Join the reports of all shards into the report of the whole run
     Merge {
         /// The JSON report of each shard
@@ -131,6 +145,12 @@ Examples:
 pub enum SchemaOf {
     Config,
     Report,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum TextOrJson {
+    Text,
+    Json,
 }
 
 #[derive(Args)]

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 
 use super::Exit;
-use super::arguments::{Arguments, Command, Output, SchemaOf};
+use super::arguments::{Arguments, Command, Output, SchemaOf, TextOrJson};
 use super::output::{Bar, print, show, write_files};
 use crate::audit::export::export;
 use crate::audit::{self, CheckOptions};
 use crate::compare::compare;
 use crate::config::Config;
 use crate::findings::explain::{self, Explanation};
+use crate::identify;
 use crate::report::Report;
 use crate::report::merge::merge;
 use crate::report::render::text::{BOLD, labelled, paragraph};
@@ -37,6 +38,14 @@ pub fn run(command: Command) -> Result<Exit> {
         Command::Merge { reports, output } => return judged(&merge(&reports)?, &output),
         Command::Tables { targets, overrides, label, output } => {
             tables(&targets, &overrides.set, label, &output)?
+        }
+        Command::Identify { target, pairs, format } => {
+            let found = identify::identify(&target.config()?, pairs as usize, &Bar::new())?;
+            print(&match format {
+                TextOrJson::Text => identify::render::text(&found),
+                TextOrJson::Json => format!("{:#}\n", serde_json::json!(found)),
+            })?;
+            return Ok(if found.fits { Exit::Done } else { Exit::Inconclusive });
         }
         Command::Compare { a, b, expect } => {
             let comparison = compare(&a, &b, &expect)?;

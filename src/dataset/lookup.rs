@@ -45,7 +45,7 @@ fn parts_from_last(path: &str) -> impl Iterator<Item = &str> {
 }
 
 /// A file's name without its extensions, and without leading zeros, which an integer id loses.
-fn stem(path: &str) -> &str {
+pub fn stem(path: &str) -> &str {
     let mut name = parts_from_last(path).next().unwrap_or(path);
     while let Some((rest, extension)) = name.rsplit_once('.')
         && (SCAN_EXTENSIONS.iter().chain(&["pcd", "feather"]))

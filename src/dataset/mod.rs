@@ -2,10 +2,13 @@
 
 pub mod array;
 pub mod formats;
+pub mod infos;
+pub mod las_scan;
 pub mod lookup;
 pub mod options;
 pub mod pairs;
 pub mod pose;
+pub mod pose_file;
 pub mod raw;
 pub mod scan;
 pub mod sequence;
@@ -44,9 +47,8 @@ impl Dataset {
     /// Reads the frames and poses. No scan is read yet.
     pub fn open(options: &DatasetOptions, frames: Frames) -> Result<Self> {
         let root = options.path.resolved();
-        let format = Format::of(&root, options)?;
+        let (format, mut contents) = Request { root: &root, options, frames }.read()?;
         let loader = format.loader();
-        let mut contents = loader.contents(&Request { root: &root, options, frames })?;
         let listings = Listings::of(&root, &contents.sequences);
         (contents.sequences.par_iter_mut())
             .for_each(|sequence| sequence.mark_scans_on_disk(&listings));

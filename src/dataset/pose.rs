@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::transform::check_unit_length;
+use crate::geometry::transform::{check_unit_length, upper_rows};
 use crate::geometry::{Transform, Vector};
 use crate::support::limits;
 
@@ -53,6 +53,11 @@ impl StoredPose {
     pub fn from_rows(rows: &[f64; 12]) -> Result<Self, String> {
         let pose = Transform::rigid_from_rows(rows)?;
         checked(pose.translation).map(|_| Self::Matrix(pose))
+    }
+
+    /// A row-major 4x4 matrix.
+    pub fn from_matrix(matrix: &[f64; 16]) -> Result<Self, String> {
+        Self::from_rows(&upper_rows(matrix)?)
     }
 
     pub fn read(&self, order: QuaternionOrder) -> Transform {

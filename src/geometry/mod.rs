@@ -4,6 +4,7 @@ mod fitting;
 pub mod matching;
 pub mod motion;
 pub mod neighbours;
+pub mod registration;
 pub mod search;
 pub mod strata;
 mod structure;

@@ -120,6 +120,20 @@ impl Transform {
     }
 }
 
+/// The first three rows of a row-major 4x4 matrix.
+pub fn upper_rows(matrix: &[f64; 16]) -> Result<[f64; 12], String> {
+    if matrix[12..]
+        .iter()
+        .zip([0.0, 0.0, 0.0, 1.0])
+        .all(|(found, expected)| (found - expected).abs() < 1e-3)
+    {
+        Ok(std::array::from_fn(|index| matrix[index]))
+    } else {
+        Err("the matrix's last row is not 0 0 0 1; if it is for row vectors, give its transpose"
+            .into())
+    }
+}
+
 /// Refuses a quaternion that is not of unit length to within rounding.
 pub fn check_unit_length(quaternion: [f64; 4]) -> Result<(), String> {
     let length = Quaternion::from(quaternion).norm();

@@ -56,6 +56,7 @@ fn as_inspected(dataset: &Dataset) -> Conventions {
     let faults = match dataset.format {
         Format::Once => vec![Fault::QuaternionOrder, Fault::TranslationDropped],
         Format::Nuscenes => vec![Fault::WorldInverseOnly],
+        _ => return Conventions::new(),
     };
     Conventions::from([(AS_INSPECTED.into(), faults)])
 }

@@ -28,7 +28,8 @@ pub fn open(path: &Path, limit: u64) -> io::Result<(File, u64)> {
 
 pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let (file, size) = open(path, limit)?;
-    let mut bytes = Vec::with_capacity(size as usize);
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size as usize).map_err(io::Error::other)?;
     file.take(size).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

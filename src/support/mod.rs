@@ -3,6 +3,7 @@
 pub mod differences;
 pub mod error;
 pub mod files;
+pub mod foreign;
 pub mod limits;
 pub mod progress;
 pub mod random;

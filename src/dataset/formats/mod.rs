@@ -1,11 +1,15 @@
 //! One file for each dataset format, behind [`Loader`].
 
+mod av2;
+mod folder;
+mod kitti;
 mod nuscenes;
 mod nuscenes_rows;
-mod once;
+pub mod once;
 
 use std::path::Path;
 
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
@@ -13,8 +17,8 @@ use strum::VariantArray;
 use super::options::DatasetOptions;
 use super::pairs::Frames;
 use super::pose::QuaternionOrder;
-use super::raw;
 use super::sequence::Sequence;
+use super::{infos, raw};
 use crate::geometry::volume::Volume;
 use crate::geometry::{Point, Transform};
 use crate::support::error::{Error, Result, require};
@@ -38,6 +42,9 @@ use crate::support::{files, words};
 pub enum Format {
     Nuscenes,
     Once,
+    Kitti,
+    Av2,
+    Folder,
 }
 
 pub trait Loader: Sync {
@@ -90,28 +97,38 @@ impl Format {
         match self {
             Self::Nuscenes => &nuscenes::NuScenes,
             Self::Once => &once::Once,
+            Self::Kitti => &kitti::Kitti,
+            Self::Av2 => &av2::Av2,
+            Self::Folder => &folder::Folder,
         }
-    }
-
-    fn recognised(root: &Path) -> Option<Self> {
-        Self::VARIANTS.iter().copied().find(|format| format.loader().recognises(root))
     }
 
     /// The stated format, or the one that the layout shows.
-    pub fn of(root: &Path, options: &DatasetOptions) -> Result<Self> {
-        let absent = format!("there is no folder {}; set it to the dataset's root", root.display());
-        require(root.is_dir(), "dataset.path", absent)?;
-        let format = match options.format {
-            // With an info file, only the scans need be on disk.
-            Some(format) if options.infos.is_some() || format.loader().recognises(root) => format,
-            Some(format) => return Err(unrecognised(root, &[format])),
-            None => Self::recognised(root).ok_or_else(|| unrecognised(root, Self::VARIANTS))?,
-        };
-        for key in options.format_keys() {
-            let unused = format!("the {format} format does not take this key; remove it");
-            require(format.loader().keys().contains(&key), format!("dataset.{key}"), unused)?;
+    fn of(root: &Path, stated: Option<Self>) -> Result<Self> {
+        let possible = stated.as_ref().map_or(Self::VARIANTS, std::slice::from_ref);
+        possible
+            .iter()
+            .copied()
+            .find(|format| format.loader().recognises(root))
+            .ok_or_else(|| unrecognised(root, possible))
+    }
+}
+
+impl Contents {
+    /// Reads the named sequences in parallel. `read` gives `None` for one whose poses are not on disk.
+    fn gather(
+        names: Vec<String>,
+        read: impl Fn(&str) -> Result<Option<Sequence>> + Sync,
+    ) -> Result<Self> {
+        let outcomes: Vec<_> = names.par_iter().map(|name| read(name)).collect();
+        let mut contents = Self::default();
+        for (name, outcome) in names.into_iter().zip(outcomes) {
+            match outcome? {
+                Some(sequence) => contents.sequences.push(sequence),
+                None => contents.absent_sequences.push(name),
+            }
         }
-        Ok(format)
+        Ok(contents)
     }
 }
 
@@ -135,6 +152,32 @@ fn unrecognised(root: &Path, formats: &[Format]) -> Error {
 }
 
 impl Request<'_> {
+    pub fn read(&self) -> Result<(Format, Contents)> {
+        let (root, options) = (self.root, self.options);
+        require(
+            root.is_dir(),
+            "dataset.path",
+            format!("there is no folder {}; set it to the dataset's root", root.display()),
+        )?;
+        // With an info file, only the scans need be on disk.
+        let listed =
+            options.infos.as_ref().map(|path| infos::read(&path.resolved(), self)).transpose()?;
+        let format = listed
+            .as_ref()
+            .map_or_else(|| Format::of(root, options.format), |(format, _)| Ok(*format))?;
+        let agrees = options.format.is_none_or(|stated| stated == format);
+        require(
+            agrees,
+            "dataset.format",
+            format!("the info file is of a {format} dataset; correct one of the two keys"),
+        )?;
+        for key in options.format_keys() {
+            let unused = format!("the {format} format does not take this key; remove it");
+            require(format.loader().keys().contains(&key), format!("dataset.{key}"), unused)?;
+        }
+        listed.map_or_else(|| Ok((format, format.loader().contents(self)?)), Ok)
+    }
+
     /// Those of `all` that `dataset.sequences` asks for.
     pub fn chosen<T>(&self, mut all: Vec<T>, name: impl Fn(&T) -> &str) -> Result<Vec<T>> {
         let Some(wanted) = &self.options.sequences else { return Ok(all) };

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -45,15 +44,11 @@ impl Loader for Once {
             Some(split) => read_split(root, split)?,
             None => sequence_folders(root),
         };
-        let (on_disk, absent_sequences): (Vec<_>, _) =
-            (request.chosen(names, String::as_str)?.into_iter())
-                .partition(|name| sequence_file(root, name).is_file());
-        let sequences: Vec<_> =
-            on_disk.into_par_iter().map(|name| read_sequence(root, name)).collect();
-        Ok(Contents {
-            sequences: sequences.into_iter().collect::<Result<_>>()?,
-            absent_sequences,
-            version: None,
+        Contents::gather(request.chosen(names, String::as_str)?, |name| {
+            sequence_file(root, name)
+                .is_file()
+                .then(|| read_sequence(root, name.into()))
+                .transpose()
         })
     }
 

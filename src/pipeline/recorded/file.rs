@@ -8,6 +8,7 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use crate::dataset::array::Array;
+use crate::geometry::transform::upper_rows;
 use crate::geometry::{Point, Transform, Vector};
 use crate::pipeline::sample::Origins;
 use crate::support::error::{Error, InFile, Result};
@@ -89,8 +90,8 @@ impl<R: Read + Seek> SampleFile<R> {
         read: impl FnOnce(&Array) -> Result<T, String>,
     ) -> Result<T> {
         self.optional(key, read)?.ok_or_else(|| {
-            let names =
-                (0..self.archive.len()).filter_map(|index| self.archive.name_for_index(index)?.ok());
+            let names = (0..self.archive.len())
+                .filter_map(|index| self.archive.name_for_index(index)?.ok());
             let keys = words::some_of(names.map(|name| name.trim_end_matches(".npy").to_owned()));
             Error::in_file(
                 &self.path,
@@ -175,17 +176,12 @@ fn validity(array: &Array, points: &[Point]) -> Result<Vec<bool>, String> {
 }
 
 fn matrix(array: &Array) -> Result<Transform, String> {
-    if array.shape != [4, 4] {
-        return Err(format!("expected the shape (4, 4), found {}", array.shown_shape()));
-    }
-    let numbers = array.numbers()?;
-    let ends_well = numbers[12..]
-        .iter()
-        .zip([0.0, 0.0, 0.0, 1.0])
-        .all(|(found, expected)| (found - expected).abs() < 1e-3);
-    match numbers.first_chunk().filter(|rows| rows.iter().all(|value| value.abs() <= limits::COORDINATE_M)) {
-        Some(rows) if ends_well => Ok(Transform::from_rows(rows)),
-        Some(_) => Err("its last row is not 0 0 0 1; if it is for row vectors, as in ViDAR, record its transpose".into()),
-        None => Err("it holds NaN, infinite or absurdly large values".into()),
+    let numbers = (array.shape == [4, 4]).then(|| array.numbers()).transpose()?;
+    match numbers.and_then(|numbers| <[f64; 16]>::try_from(numbers).ok()) {
+        Some(matrix) if matrix.iter().all(|value| value.abs() <= limits::COORDINATE_M) => {
+            Ok(Transform::from_rows(&upper_rows(&matrix)?))
+        }
+        Some(_) => Err("it holds NaN, infinite or absurdly large values".into()),
+        None => Err(format!("expected the shape (4, 4), found {}", array.shown_shape())),
     }
 }

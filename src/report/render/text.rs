@@ -11,7 +11,7 @@ use crate::report::table::{GAP, Table, span};
 use crate::support::words::printable;
 
 const WIDTH: usize = 100;
-const LONGEST_NAME: usize = 34;
+const LONGEST_NAME: usize = 52;
 pub const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 

@@ -1,0 +1,78 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pipeline
+import pytest
+from pipeline import Pair
+
+import lidar_audit
+
+ROOT = Path(__file__).resolve().parents[2]
+SAMPLES = ROOT / "sample_scans"
+
+
+def real(name):
+    if "LIDAR_AUDIT_DATA" not in os.environ:
+        pytest.skip("needs real scans in LIDAR_AUDIT_DATA")
+    return Path(os.environ["LIDAR_AUDIT_DATA"]) / name
+
+
+def make_pair(name):
+    """A pair in which the car moves and turns."""
+    root = real(name.split()[1]) if name.startswith("real") else SAMPLES / name
+    frames = {
+        "once": lambda: pipeline.once_frames(root, "000001")[4:6],
+        "nuscenes": lambda: pipeline.nuscenes_frames(root)[4:6],
+        "real once": lambda: pipeline.once_frames(root, "000076"),
+        "real nuscenes": lambda: pipeline.nuscenes_frames(root)[:2],
+        "real kitti": lambda: pipeline.kitti_frames(root)[94:96],
+    }
+    return Pair(root, *frames[name]())
+
+
+@pytest.fixture(params=["once", "nuscenes", "real once", "real nuscenes", "real kitti"])
+def any_pair(request):
+    return make_pair(request.param)
+
+
+@pytest.fixture
+def pair():
+    return make_pair("once")
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def audit(tmp_path):
+    """Saves samples with plain numpy, and audits them."""
+
+    def run(pair, *samples, save=np.savez, **options):
+        for old in tmp_path.glob("*.npz"):
+            old.unlink()
+        for index, sample in enumerate(samples):
+            save(tmp_path / f"{index}.npz", **sample)
+        return lidar_audit.check(pair.root, tmp_path, **options)
+
+    return run
+
+
+def codes(report, severity="error"):
+    return [finding.code for finding in report.findings if finding.severity == severity]
+
+
+def finding(report, code):
+    [found] = [finding for finding in report.findings if finding.code == code]
+    return found
+
+
+def command(*arguments, code=0):
+    words = [sys.executable, "-m", "lidar_audit", *map(str, arguments)]
+    done = subprocess.run(words, capture_output=True, text=True, cwd=ROOT)
+    assert done.returncode == code, done.stdout + done.stderr
+    return done.stdout + done.stderr

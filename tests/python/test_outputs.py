@@ -1,0 +1,125 @@
+"""Each output, opened by the program that users open it with."""
+
+import json
+import os
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import jsonschema
+import laspy
+import numpy as np
+import pytest
+from conftest import ROOT, SAMPLES, command, make_pair, real
+from pipeline import moved
+from scipy.spatial import cKDTree
+
+FAULTY = "configs/once_as_inspected.toml"
+HOSTILE = "=a_b & 5% <img src=x onerror=alert(1)> | \\input{x} #$^~ é中"
+
+
+def program(name):
+    """CI installs these, so there a missing one must not hide a test."""
+    if not shutil.which(name) and not os.environ.get("CI"):
+        pytest.skip(f"needs {name}")
+    return shutil.which(name)
+
+
+@pytest.fixture(scope="module")
+def hostile(tmp_path_factory):
+    """The outputs of a run whose dataset path, sequence and convention have a hostile name."""
+    folder = tmp_path_factory.mktemp("hostile")
+    sequence = folder / HOSTILE / "data" / HOSTILE
+    shutil.copytree(SAMPLES / "once/data/000001", sequence)
+    (sequence / "000001.json").rename(sequence / f"{HOSTILE}.json")
+    name = json.dumps(HOSTILE)
+    (folder / "audit.toml").write_text(
+        f"dataset.path = {name}\npose.convention = {name}\npairs.offsets = [1, -2]\n"
+        f'conventions.{name} = ["applied-twice"]\n'
+    )
+    command("check", folder / "audit.toml", "--out", folder, code=1)
+    return folder
+
+
+def test_the_latex_compiles_with_booktabs_alone(hostile):
+    both = ["configs/nuscenes.toml", hostile / "report.json", "--label", "[a]", "--label", HOSTILE]
+    (hostile / "both.tex").write_text(command("tables", *both, "--format=latex"))
+    body = (
+        rf"\input{{report}}\clearpage\input{{both}}\clearpage\input{{{ROOT}/reports/once/report}}"
+    )
+    source = (
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
+    )
+    (hostile / "paper.tex").write_text(source)
+    words = [program("pdflatex"), "-halt-on-error", "-interaction=batchmode", "paper.tex"]
+    assert subprocess.run(words, cwd=hostile).returncode == 0, (hostile / "paper.log").read_text(
+        "latin-1"
+    )
+
+
+def test_the_junit_and_the_figures_parse(hostile):
+    suite = ElementTree.parse(hostile / "report.xml").find("testsuite")
+    outcomes = {case.get("name"): [child.tag for child in case] for case in suite.iter("testcase")}
+    assert outcomes == {"rays": [], "distance": ["failure"], "origins": [], "evidence": []}
+    assert HOSTILE in suite.find("testcase/failure").get("message")
+    for name in ["rays", "distance", "error-against-travel", "error-against-turn", "overlay-worst"]:
+        assert HOSTILE in "".join(ElementTree.parse(hostile / f"{name}.svg").getroot().itertext())
+
+
+def test_reports_and_configs_fit_their_schemas(hostile):
+    schemas = {name: json.loads(command("schema", name)) for name in ("config", "report")}
+    report = json.loads((hostile / "report.json").read_text())
+    jsonschema.validate(report, schemas["report"])
+    jsonschema.validate(report["protocol"]["config"], schemas["config"])
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"rays": {"mask": "sphere"}}, schemas["config"])
+
+
+@pytest.mark.parametrize("suffix", ["las", "laz"])
+def test_laspy_reads_the_export_with_its_attributes(tmp_path, suffix):
+    pair, path = make_pair("once"), tmp_path / f"pair.{suffix}"
+    legend = command("export", pair.root, "--pair", pair.present.path.name, "--out", path)
+    assert "1 none, 2 as-inspected, 3 corrected" in legend
+    las = laspy.read(path)
+    assert las.header.are_points_compressed == (suffix == "laz")
+    assert np.array_equal(las.future, las.convention > 0)
+    assert np.sum(las.future == 0) == len(pair.present.usable())
+    present = cKDTree(pair.present.usable())
+    for number, faults in enumerate(
+        [["no-compensation"], ["quaternion-order", "translation-dropped"], []], 1
+    ):
+        own, expected = las.convention == number, moved(pair.future.usable(), pair.mapping(faults))
+        gaps, rows = cKDTree(expected).query(las.xyz[own])
+        assert own.sum() == len(expected) and gaps.max() < 1e-3
+        assert las.distance_m[own] == pytest.approx(present.query(expected[rows])[0], abs=1e-3)
+        inside = (np.abs(expected[rows] - [0, 0, -1]) <= [75.2, 75.2, 4]).all(axis=1)
+        assert np.array_equal(las.valid[own], inside) and not inside.all()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = program("chromium")
+    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=quiet)
+
+
+@pytest.mark.parametrize("target", ["hostile", "nuscenes", "real once", "real nuscenes"])
+def test_the_page_is_whole_quiet_and_fits_a_phone(browser, hostile, tmp_path, target):
+    if target != "hostile":
+        root = real(target.split()[1]) if "real" in target else SAMPLES / target
+        settings = ["--set=pose.convention=as-inspected", "--set=pairs.offsets=[1,3]"]
+        command("check", root, *settings, "--out", tmp_path, code=1)
+    address = ((hostile if target == "hostile" else tmp_path) / "report.html").as_uri()
+    page, events = browser.new_page(viewport={"width": 375, "height": 700}), []
+    for event in ["console", "pageerror", "dialog"]:
+        page.on(event, lambda happened: events.append(str(happened)))
+    page.on("request", lambda request: events.append(request.url))
+    page.goto(address)
+    assert events == [address]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert page.inner_text("h1").startswith("FAIL") and page.locator("svg").count() >= 4 + 3
+    assert page.locator("img, script").count() == 0
+    assert (HOSTILE in page.inner_text("table")) == (target == "hostile")
