@@ -63,6 +63,17 @@ Examples:
         #[command(flatten)]
         output: Output,
     },
+    /// Print a target's audit config, each value with where it came from
+    #[command(after_help = "\
+Examples:
+  lidar-audit init configs/openpcdet_once.yaml")]
+    Init {
+        #[command(flatten)]
+        target: Target,
+        /// Print a training config's own keys instead, with its bases merged, as JSON
+        #[arg(long, conflicts_with = "set")]
+        resolved: bool,
+    },
     /// Join the reports of all shards into the report of the whole run
     Merge {
         /// The JSON report of each shard

@@ -29,6 +29,10 @@ pub fn run(command: Command) -> Result<Exit> {
         Command::Tables { targets, overrides, label, output } => {
             tables(&targets, &overrides.set, label, &output)?
         }
+        Command::Init { target, resolved: true } => {
+            print(&format!("{:#}\n", crate::config::training::resolved(&target.path)?))?;
+        }
+        Command::Init { target, .. } => print(&crate::config::init::render(&target.config()?)?)?,
         Command::Explain { name: Some(name), .. } => print(&explained(Explanation::named(&name)?))?,
         Command::Explain { markdown: true, .. } => print(&explain::manual())?,
         Command::Explain { .. } => print(
