@@ -1,10 +1,14 @@
 //! The audit config: the stages' own option tables, and how a target becomes one.
 
+mod follow;
+pub mod init;
 mod settings;
 mod spelling;
+pub mod training;
 
 use std::path::Path;
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +26,16 @@ use crate::support::files;
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    // These three are spent in loading: a report holds the values that they gave.
+    /// A training config to take values from, relative to this file. Keys here override it.
+    #[serde(skip_serializing)]
+    training: Option<String>,
+    /// The dotted path of the dataset to audit, where the training config has several.
+    #[serde(skip_serializing)]
+    training_dataset: Option<String>,
+    /// Keys that take their values from dotted paths in the training config.
+    #[serde(skip_serializing)]
+    bind: IndexMap<String, String>,
     pub(crate) dataset: DatasetOptions,
     pub(crate) pairs: PairOptions,
     pub(crate) pose: PoseOptions,
@@ -40,6 +54,7 @@ impl Config {
     pub fn load(target: impl AsRef<Path>, overrides: &[String]) -> Result<Self> {
         let target = &files::resolve(Path::new(""), &target.as_ref().to_string_lossy());
         let mut settings = Settings::default();
+        let training = training::is_training_config(target).then_some(target.as_path());
         if target.is_dir() {
             settings.set("dataset.path", target.to_string_lossy().into(), Place::default());
         } else if !target.exists() {
@@ -50,10 +65,11 @@ impl Config {
                 target,
                 "expected a TOML audit config; `tables`, `merge` and `compare` take reports",
             ));
-        } else {
+        } else if training.is_none() {
             settings.read_toml(target)?;
         }
         overrides.iter().try_for_each(|assignment| settings.assign(assignment))?;
+        follow::follow(&mut settings, training).map_err(|error| settings.place(error))?;
         let (mut config, places): (Self, _) = settings.into_typed(target)?;
         config.dataset.path.base = places.base_of("dataset.path");
         if let Some(infos) = &mut config.dataset.infos {

@@ -17,6 +17,8 @@ use crate::support::{files, limits, words};
 pub struct Place {
     /// `file:line`, or the `--set`; empty if there is nothing to point at.
     pub label: String,
+    /// What a training config calls the value.
+    pub note: String,
     /// What a path written there is relative to.
     pub base: PathBuf,
 }
@@ -34,6 +36,11 @@ impl Places {
     pub fn of(&self, key: &str) -> Option<&Place> {
         let ends = key.rmatch_indices(['.', '[']).map(|(end, _)| end);
         std::iter::once(key.len()).chain(ends).find_map(|end| self.by_key.get(&key[..end]))
+    }
+
+    /// Whether `key` itself was set.
+    pub fn has(&self, key: &str) -> bool {
+        self.by_key.contains_key(key)
     }
 
     pub fn base_of(&self, key: &str) -> PathBuf {
@@ -76,6 +83,47 @@ impl Settings {
         self.places.by_key.insert(key.into(), place);
     }
 
+    /// Sets a key beneath what the user wrote, and leaves a malformed table for typing to refuse.
+    pub fn fill(&mut self, key: &str, value: Value, place: Place, item_places: Vec<Place>) {
+        let Some((table, name)) = key.split_once('.') else { return };
+        if let Value::Object(table) = self.tree.entry(table).or_insert(Map::new().into()) {
+            table.insert(name.into(), value);
+            self.places.by_key.insert(key.into(), place);
+            let items = item_places.into_iter().enumerate();
+            self.places.by_key.extend(items.map(|(index, item)| (format!("{key}[{index}]"), item)));
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        match key.split_once('.') {
+            Some((table, name)) => self.tree.get(table)?.get(name),
+            None => self.tree.get(key),
+        }
+    }
+
+    /// A key's string, unless it is absent or empty.
+    pub fn text(&self, key: &str) -> Result<Option<String>> {
+        match self.get(key) {
+            None => Ok(None),
+            Some(Value::String(text)) => Ok(Some(text.clone()).filter(|text| !text.is_empty())),
+            Some(Value::Number(number)) => Ok(Some(number.to_string())),
+            Some(other) => Err(Error::at_key(key, format!("expected a string, found {other}"))),
+        }
+    }
+
+    /// Removes a table, and keeps its places.
+    pub fn take(&mut self, table: &str) -> Option<Value> {
+        self.tree.shift_remove(table)
+    }
+
+    pub fn base_of(&self, key: &str) -> PathBuf {
+        self.places.base_of(key)
+    }
+
+    pub fn place(&self, error: Error) -> Error {
+        self.places.place(error)
+    }
+
     pub fn read_toml(&mut self, path: &Path) -> Result<()> {
         let text = files::read_text(path, limits::CONFIG_BYTES)?;
         let lines = files::Lines::of(&text);
@@ -98,6 +146,7 @@ impl Settings {
         let place = |offset| Place {
             label: format!("{}:{}", path.display(), lines.at(offset)),
             base: base.into(),
+            ..Place::default()
         };
         for (key, value) in table.get_ref() {
             let mut places = Vec::new();
@@ -134,7 +183,7 @@ impl Settings {
             }
             (Err(_), _) => Value::from(text),
         };
-        self.set(key, value, Place { label, base: PathBuf::new() });
+        self.set(key, value, Place { label, ..Place::default() });
         Ok(())
     }
 

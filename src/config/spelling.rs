@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use crate::support::words;
+
 /// Keys whose values come from a fixed list of lower-case words.
 const WORDS: [&str; 15] = [
     "dataset.format",
@@ -61,6 +63,20 @@ fn each_leaf(value: &mut Value, change: &impl Fn(&mut Value)) {
         Value::Object(entries) => entries.values_mut().for_each(|item| each_leaf(item, change)),
         leaf => change(leaf),
     }
+}
+
+/// Whether a dotted key is one of the config's.
+pub fn check_key(key: &str) -> Result<(), String> {
+    let defaults = serde_json::to_value(super::Config::default()).unwrap_or_default();
+    let tables = defaults.as_object().into_iter().flatten();
+    let keys = tables.flat_map(|(table, keys)| {
+        keys.as_object().into_iter().flatten().map(move |(name, _)| format!("{table}.{name}"))
+    });
+    let keys: Vec<String> = keys.collect();
+    if key.starts_with("conventions.") || keys.iter().any(|known| known == key) {
+        return Ok(());
+    }
+    Err(format!("unknown key; {}", words::suggestion(key, keys)))
 }
 
 /// The table that has the key `name`, for one that was written at `key`, under another heading.
