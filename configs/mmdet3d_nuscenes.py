@@ -12,7 +12,11 @@ train_pipeline = [
         scale_ratio_range=[0.95, 1.05],
         translation_std=[0.5] * 3,
     ),
-    dict(type="RandomFlip3D", flip_ratio_bev_horizontal=0.5, flip_ratio_bev_vertical=0.5),
+    dict(
+        type="RandomFlip3D",
+        flip_ratio_bev_horizontal=0.5,
+        flip_ratio_bev_vertical=0.5,
+    ),
     dict(type="PointsRangeFilter", point_cloud_range=point_cloud_range),
     dict(type="Pack3DDetInputs", keys=["points"]),
 ]

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::settings::{Place, Settings};
 use super::training::Training;
+use super::training::limits::BINDINGS;
 use super::training::stated::{Entry, InfoFile, Reading, Stated};
 use crate::support::error::{Error, Result, require};
 use crate::support::{files, words};
@@ -69,6 +70,7 @@ fn bindings(settings: &mut Settings) -> Result<Vec<(String, String)>> {
         for (key, path) in entries {
             let path = path.as_str().filter(|_| key.contains('.'));
             let path = path.ok_or_else(|| Error::at_key(format!("bind.{key}"), example))?;
+            require(bindings.len() < BINDINGS, "bind", format!("at most {BINDINGS} entries"))?;
             if !path.is_empty() {
                 super::spelling::check_key(&key)
                     .map_err(|problem| Error::at_key(format!("bind.{key}"), problem))?;

@@ -13,6 +13,8 @@ const HEADER: &str = "\
 # An audit config. Save it in the folder where it was printed: its paths start there.
 # Each value says where it came from, and docs/config.md describes every key.
 ";
+const COPY_NOTE: &str = "This copies the training config as it is today. To follow it instead, put
+`training = \"its path\"` here, and keep only your own answers below.";
 /// Where a comment starts, if the value leaves room.
 const COMMENT_COLUMN: usize = 44;
 
@@ -63,6 +65,9 @@ pub fn render(config: &Config) -> Result<String> {
     moved.dataset.infos.iter_mut().for_each(from_current_folder);
     let (values, defaults) = (tables(&moved)?, tables(&Config::default())?);
     let mut page = Page { config, text: HEADER.into() };
+    if config.places.has_imports() {
+        page.comment(COPY_NOTE);
+    }
     for (table, entries) in &values {
         let Some(entries) = entries.as_object() else { continue };
         page.text += &format!("\n[{table}]\n");

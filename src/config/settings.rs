@@ -43,6 +43,11 @@ impl Places {
         self.by_key.contains_key(key)
     }
 
+    /// Whether a training config gave any value.
+    pub fn has_imports(&self) -> bool {
+        self.by_key.values().any(|place| !place.note.is_empty())
+    }
+
     pub fn base_of(&self, key: &str) -> PathBuf {
         self.of(key).map(|place| place.base.clone()).unwrap_or_default()
     }

@@ -65,10 +65,9 @@ fn mend(folder: &Path, written: &str) -> String {
     let parts = Path::new(written).components();
     let tail: PathBuf = parts.skip_while(|part| !matches!(part, Component::Normal(_))).collect();
     let mut nearby = (0..8).map(|up| PathBuf::from("../".repeat(up)).join(&tail));
-    match nearby.find(|path| folder.join(path).is_file()) {
-        Some(path) => format!("did you mean `{}`?", path.display()),
-        None => {
-            format!("correct the path, which starts from {}", Path::new(".").join(folder).display())
-        }
+    if let Some(path) = nearby.find(|path| folder.join(path).is_file()) {
+        return format!("did you mean `{}`?", path.display());
     }
+    let start = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+    format!("correct the path, which starts from {}", start.display())
 }

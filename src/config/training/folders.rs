@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use super::limits::PATH_BYTES;
 use crate::support::files;
 
 /// The folders above a file, nearest first: those above its name, then those above a link's target.
@@ -13,14 +14,20 @@ pub fn above(file: &Path) -> Vec<PathBuf> {
 
 /// The first of `candidates` from which `written` exists, or else the first.
 pub fn holding(candidates: &[PathBuf], written: &str) -> PathBuf {
-    let found = candidates.iter().find(|folder| files::resolve(folder, written).exists());
+    let found = candidates
+        .iter()
+        .find(|folder| files::resolve(&Path::new(".").join(folder), written).exists());
     found.or(candidates.first()).cloned().unwrap_or_default()
 }
 
 /// `written` from `folder`, without the steps up that can safely be taken at once.
 pub fn joined(folder: &Path, written: &str) -> PathBuf {
+    let whole = files::resolve(folder, written);
+    if written.len() > PATH_BYTES {
+        return whole;
+    }
     let mut path = PathBuf::new();
-    for part in files::resolve(folder, written).components() {
+    for part in whole.components() {
         // Up from a link is up from its target, so that step has to stay.
         let is_folder = || path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
         match part {

@@ -13,8 +13,12 @@ pub const SYNTAX_NESTING: usize = 200;
 pub const BASE_DEPTH: usize = 32;
 /// Files read for one config. A base counts each time it is named.
 pub const FILES: usize = 256;
-/// Datasets concatenated for training.
+/// Datasets, or info files, concatenated for training.
 pub const DATASETS: usize = 64;
+/// Entries of `[bind]`.
+pub const BINDINGS: usize = 64;
+/// Longer than any path that a file system takes.
+pub const PATH_BYTES: usize = 4096;
 /// Values read, copied or computed for one config, its bases and YAML aliases included.
 pub const VALUES: usize = 1_000_000;
 /// Text counts as one value for each this many bytes.

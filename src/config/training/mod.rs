@@ -2,7 +2,7 @@
 
 mod chain;
 mod folders;
-mod limits;
+pub(super) mod limits;
 mod mmdet3d;
 mod openpcdet;
 mod python;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::limits::DATASETS;
 use super::tree::Node;
 use crate::config::settings::Place;
 use crate::dataset::formats::Format;
@@ -66,6 +67,15 @@ impl InfoFile {
     }
 }
 
+/// The names in a list of info files, or the one name.
+pub(super) fn info_names(node: Option<&Node>) -> Result<&[Node]> {
+    let names = node.map(Node::one_or_more).unwrap_or_default();
+    match names.get(DATASETS) {
+        Some(name) => Err(name.source.error(format!("past the limit of {DATASETS} info files"))),
+        None => Ok(names),
+    }
+}
+
 /// The format that a dataset class reads. Forks name theirs after the one that they extend.
 pub(super) fn format_of(class: &Node) -> Result<Format> {
     let name = class.class_name()?;
@@ -92,8 +102,6 @@ pub(super) fn volume(range: &Node, name: &str) -> Reading {
     Ok(Some(Entry::new(range.numbers::<6>()?.to_vec(), range, name)))
 }
 
-/// The string under `key`, if there is one.
-pub(super) fn text(table: Option<&Node>, key: &str) -> Reading {
-    let node = table.and_then(|table| table.get(key));
-    node.map(|node| Ok(Entry::new(node.text()?, node, key))).transpose()
+pub(super) fn text(node: Option<&Node>, name: &str) -> Reading {
+    node.map(|node| Ok(Entry::new(node.text()?, node, name))).transpose()
 }

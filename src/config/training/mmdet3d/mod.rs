@@ -42,8 +42,8 @@ pub fn stated(root: &Node, chosen: Option<&Node>) -> Result<Stated> {
     let class = data.need("type");
     let mut dataset = vec![("dataset.path", path(root, data))];
     if class.clone().and_then(stated::format_of) == Ok(Format::Nuscenes) {
-        let holder = data.get("version").map(|_| *data).or(data.get("metainfo"));
-        dataset.push(("dataset.version", stated::text(holder, "version")));
+        let version = data.get("version").or_else(|| data.get("metainfo")?.get("version"));
+        dataset.push(("dataset.version", stated::text(version, "version")));
     }
     let mut pipeline = vec![("rays.volume", volume(root, pipelines))];
     pipeline.extend(transforms.into_readings());
@@ -71,7 +71,8 @@ fn working_folder(root: &Node, written: &str) -> PathBuf {
         ["tools/train.py", "setup.py", ".git"].iter().any(|mark| folder.join(mark).exists())
     };
     if let Some(top) = above.iter().position(is_top) {
-        above[..=top].rotate_right(1);
+        above.truncate(top + 1);
+        above.rotate_right(1);
     }
     above.push(PathBuf::new());
     folders::holding(&above, written)
@@ -95,7 +96,7 @@ fn info_files(root: &Node, data: &Node, release: Release) -> Result<Vec<InfoFile
         };
         Ok(InfoFile::new(&name, folder, node, "ann_file"))
     };
-    data.get("ann_file").map(Node::one_or_more).unwrap_or_default().iter().map(file).collect()
+    stated::info_names(data.get("ann_file"))?.iter().map(file).collect()
 }
 
 /// The range that the pipeline keeps points in; without one, the model's; else the variable.

@@ -13,12 +13,19 @@ pub const BASE_KEY: &str = "_BASE_CONFIG_";
 pub fn read(path: &Path) -> Result<(Node, PathBuf)> {
     Chain::default().read(path, |chain, text, start| {
         let root = yaml::parse(text, start, &chain.budget)?;
-        let folder = folders::holding(&working_folders(path), first_base(&root).unwrap_or(""));
+        let mut candidates = working_folders(path);
+        let landmark = first_text(&root, BASE_KEY).or_else(|| {
+            // A data folder far above the config would be a coincidence.
+            candidates.drain(1.min(candidates.len() - 1)..candidates.len() - 1);
+            first_text(&root, "DATA_PATH")
+        });
+        let folder = folders::holding(&candidates, landmark.unwrap_or_default());
         Ok((merged(None, root, &folder, chain)?, folder))
     })
 }
 
 /// Training runs from the folder that holds `cfgs/`, or in some forks from the one above it.
+/// Without such a folder, it is one above the config, or the current one.
 fn working_folders(config: &Path) -> Vec<PathBuf> {
     let above = folders::above(config);
     let mut nearby = above.iter().flat_map(|folder| [folder.clone(), folder.join("tools")]);
@@ -28,11 +35,10 @@ fn working_folders(config: &Path) -> Vec<PathBuf> {
     }
 }
 
-fn first_base(node: &Node) -> Option<&str> {
-    node.entries().find_map(|(key, item)| match key {
-        BASE_KEY => item.text().ok(),
-        _ => first_base(item),
-    })
+fn first_text<'a>(node: &'a Node, wanted: &str) -> Option<&'a str> {
+    node.entries().find_map(
+        |(key, item)| if key == wanted { item.text().ok() } else { first_text(item, wanted) },
+    )
 }
 
 /// Tables merge key by key, and anything else is replaced whole.

@@ -22,9 +22,9 @@ pub fn stated(root: &Node, chosen: Option<&Node>, folder: &Path) -> Result<State
     let format = class.clone().and_then(stated::format_of).ok();
     let mut dataset = vec![("dataset.path", path(data, format, folder))];
     if format == Some(Format::Nuscenes) {
-        dataset.push(("dataset.version", stated::text(Some(data), "VERSION")));
+        dataset.push(("dataset.version", stated::text(data.get("VERSION"), "VERSION")));
     } else if format == Some(Format::Once) {
-        dataset.push(("dataset.split", stated::text(data.get("DATA_SPLIT"), "train")));
+        dataset.push(("dataset.split", stated::text(split(data), "DATA_SPLIT")));
     }
     let volume = need(data, "POINT_CLOUD_RANGE")
         .and_then(|range| stated::volume(range, "POINT_CLOUD_RANGE"));
@@ -70,11 +70,15 @@ fn path(data: &Node, format: Option<Format>, folder: &Path) -> Reading {
     Ok(Some(Entry::path(written, folder, node, "DATA_PATH")))
 }
 
+fn split(data: &Node) -> Option<&Node> {
+    data.get("DATA_SPLIT")?.get("train")
+}
+
 /// `INFO_PATH` is keyed by the split's name on ONCE, and by the mode on nuScenes.
 fn info_files(data: &Node, format: Option<Format>) -> Result<Vec<InfoFile>> {
-    let split = data.get("DATA_SPLIT").and_then(|splits| splits.get("train"));
-    let key = split.filter(|_| format == Some(Format::Once)).map_or(Ok("train"), Node::text)?;
+    let key =
+        split(data).filter(|_| format == Some(Format::Once)).map_or(Ok("train"), Node::text)?;
     let names = data.get("INFO_PATH").and_then(|paths| paths.get(key));
-    let names = names.map(Node::one_or_more).unwrap_or_default().iter();
+    let names = stated::info_names(names)?.iter();
     names.map(|name| Ok(InfoFile::new(name.text()?, None, name, "INFO_PATH"))).collect()
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ruff_python_ast::{Expr, Stmt, StmtImportFrom};
 
 use super::heap::Id;
-use super::{Module, read_in};
+use super::{Module, is_code, read_in};
 use crate::config::training::chain::Chain;
 use crate::config::training::folders;
 use crate::config::training::tree::{Node, Shape, Table};
@@ -23,29 +23,29 @@ pub fn base_list(statement: &Stmt) -> Option<&Expr> {
 
 impl Module<'_> {
     /// Reads the files in `_base_` into one table, which then has that name.
-    pub fn inherit(&mut self, statements: &[Stmt], chain: &mut Chain) -> Result<Id> {
+    pub fn inherit(&mut self, statements: &[Stmt], chain: &mut Chain) -> Result<Option<Id>> {
         let mut all = Table::<Node>::new();
-        if let Some(list) = statements.iter().find_map(base_list) {
-            let list = self.evaluate(list)?;
-            for written in self.heap.export(list)?.one_or_more() {
-                let (folder, path) = self.locate(written)?;
-                let path = chain.base(&folder, path, &written.source)?;
-                let Shape::Table(base) = read_in(chain, &path)?.shape else { continue };
-                for (key, value) in *base {
-                    if let Some(first) = all.get(&key) {
-                        return Err(written.source.error(format!(
-                            "two bases set `{key}`, which mmengine refuses: {} and {}; remove one",
-                            first.source, value.source
-                        )));
-                    }
-                    all.insert(key, value);
+        let Some(list) = statements.iter().find_map(base_list) else { return Ok(None) };
+        let list = self.evaluate(list)?;
+        for written in self.heap.export(list)?.one_or_more() {
+            let (folder, path) = self.locate(written)?;
+            let path = chain.base(&folder, path, &written.source)?;
+            let base = read_base(chain, &path)?.into_iter();
+            for (key, value) in base.filter(|(name, value)| !is_code(name, value)) {
+                if let Some(first) = all.get(&key) {
+                    return Err(written.source.error(format!(
+                        "two bases set `{key}`, which mmengine refuses: {} and {}; remove one",
+                        first.source, value.source
+                    )));
                 }
+                all.insert(key, value);
             }
         }
+
         let all = Node { shape: Shape::table(all), source: self.heap.at.clone() };
         let inherited = self.heap.import(&all, true)?;
         self.names.insert(BASE_KEY.into(), inherited);
-        Ok(inherited)
+        Ok(Some(inherited))
     }
 
     fn folder(&self) -> PathBuf {
@@ -98,24 +98,30 @@ impl Module<'_> {
         };
         let written = format!("{}{}.py", "../".repeat(up), module.replace('.', "/"));
         let path = chain.base(&folder, &written, &self.heap.at)?;
-        let base = read_in(chain, &path)?;
+        let base = read_base(chain, &path)?;
         for alias in &import.names {
-            let is_wanted = |(name, _): &(&str, _)| alias.name == *"*" || alias.name == **name;
-            self.heap.spend(base.entries().count())?;
-            let wanted: Vec<_> = base.entries().filter(is_wanted).collect();
-            if wanted.is_empty() && alias.name != *"*" {
-                let hint = words::suggestion(&alias.name, base.entries().map(|(name, _)| name));
-                return Err(self
-                    .heap
-                    .at
-                    .error(format!("the base has no `{}`; {hint}", alias.name)));
-            }
+            let wanted = match base.get_key_value(alias.name.as_str()) {
+                Some(one) => vec![one],
+                None if alias.name == *"*" => base.iter().collect(),
+                None => {
+                    let hint = words::suggestion(&alias.name, base.keys());
+                    let problem = format!("the base has no `{}`; {hint}", alias.name);
+                    return Err(self.heap.at.error(problem));
+                }
+            };
             for (name, value) in wanted {
-                let name = alias.asname.as_deref().unwrap_or(name);
-                self.names.insert(name.into(), self.heap.import(value, true)?);
+                let name = alias.asname.as_deref().map_or_else(|| name.clone(), Into::into);
+                self.names.insert(name, self.heap.import(value, true)?);
             }
         }
         Ok(())
+    }
+}
+
+fn read_base(chain: &mut Chain, path: &Path) -> Result<Table<Node>> {
+    match read_in(chain, path)? {
+        Node { shape: Shape::Table(variables), .. } => Ok(*variables),
+        unknown => Err(unknown.unexpected("a base whose variables can be read")),
     }
 }
 

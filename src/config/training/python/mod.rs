@@ -32,7 +32,20 @@ struct Module<'a> {
 
 /// The config's variables, merged over its bases'.
 pub fn read(path: &Path) -> Result<Node> {
-    read_in(&mut Chain::default(), path)
+    let mut root = read_in(&mut Chain::default(), path)?;
+    if let Shape::Table(table) = &mut root.shape {
+        table.retain(|name, value| !is_code(name, value));
+    }
+    Ok(root)
+}
+
+/// Whether a variable is only an import or a function, which is no setting.
+fn is_code(name: &str, value: &Node) -> bool {
+    match &value.shape {
+        Shape::Symbol(full) => full.rsplit('.').next() == Some(name) || !full.contains('.'),
+        Shape::Unknown(code) => code.starts_with(&format!("def {name}(")),
+        _ => false,
+    }
 }
 
 fn read_in(chain: &mut Chain, path: &Path) -> Result<Node> {
@@ -53,7 +66,10 @@ fn read_in(chain: &mut Chain, path: &Path) -> Result<Node> {
             }
         }
         let own = Node { shape: Shape::table(module.variables()?), source: start };
-        bases::merged(module.heap.export(inherited)?, own)
+        match inherited {
+            Some(inherited) => bases::merged(module.heap.export(inherited)?, own),
+            None => Ok(own),
+        }
     })
 }
 
@@ -63,12 +79,8 @@ impl Module<'_> {
     }
 
     fn variables(&self) -> Result<Table<Node>> {
-        let is_setting = |name: &str, id: Id| {
-            let is_import = matches!(self.heap.shape(id), Shape::Symbol(full)
-                if full.rsplit('.').next() == Some(name) || !full.contains('.'));
-            !is_import && !name.starts_with("__") && name != bases::BASE_KEY
-        };
-        let settings = self.names.iter().filter(|&(name, &id)| is_setting(name, id));
+        let is_setting = |name: &str| !name.starts_with("__") && name != bases::BASE_KEY;
+        let settings = self.names.iter().filter(|(name, _)| is_setting(name));
         settings.map(|(name, &id)| Ok((name.clone(), self.heap.export(id)?))).collect()
     }
 }

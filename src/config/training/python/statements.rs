@@ -62,6 +62,7 @@ impl Module<'_> {
             Stmt::ImportFrom(import) => {
                 let module = import.module.as_deref().unwrap_or_default();
                 for alias in &import.names {
+                    known((alias.name != *"*").then_some(()))?;
                     let name = alias.asname.as_ref().unwrap_or(&alias.name);
                     self.import(name, &format!("{module}.{}", alias.name))?;
                 }

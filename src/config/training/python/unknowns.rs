@@ -8,15 +8,18 @@ use rustc_hash::FxHashSet;
 
 use super::Module;
 use super::heap::Id;
+use crate::config::training::steps::is_among;
 use crate::config::training::tree::Shape;
 use crate::support::error::Result;
 
-/// Functions, methods and modules that change none of their arguments.
+/// Functions and methods that change none of their arguments.
 const HARMLESS: &str = "abs all any bool copy deepcopy dict endswith enumerate float format get \
-    index int isinstance items join keys len list math max min np numpy os osp print range replace \
-    reversed round set sorted split startswith str sum tuple values zip";
-/// Functions through which any variable can be set.
-const ALL_POWERFUL: [&str; 5] = ["eval", "exec", "globals", "locals", "vars"];
+    index int isinstance items join keys len list max min print range replace reversed round sorted \
+    split startswith str sum tuple values zip";
+/// Modules whose functions do not either, but for numpy's `shuffle`.
+const HARMLESS_MODULES: &str = "math np numpy os osp";
+/// The functions, and the import, through which any variable can be set.
+const ALL_POWERFUL: [&str; 6] = ["*", "eval", "exec", "globals", "locals", "vars"];
 
 /// The variables that a piece of code refers to.
 #[derive(Default)]
@@ -48,7 +51,8 @@ impl<'a> Visitor<'a> for Mentions {
     }
 
     fn visit_alias(&mut self, alias: &'a ruff_python_ast::Alias) {
-        self.assigned.insert(alias.asname.as_ref().unwrap_or(&alias.name).to_string());
+        let names = if alias.name == *"*" { &mut self.exposed } else { &mut self.assigned };
+        names.insert(alias.asname.as_ref().unwrap_or(&alias.name).to_string());
     }
 
     fn visit_comprehension(&mut self, clause: &'a ruff_python_ast::Comprehension) {
@@ -88,14 +92,14 @@ impl<'a> Visitor<'a> for Mentions {
 }
 
 fn is_harmless(function: &Expr) -> bool {
-    let is_listed = |name: &str| HARMLESS.split(' ').any(|listed| listed == name);
+    let is_named = |code: &Expr, names| code.as_name_expr().is_some_and(|n| is_among(&n.id, names));
+    let Expr::Attribute(method) = function else { return is_named(function, HARMLESS) };
     let mut root = function;
     while let Expr::Attribute(attribute) = root {
         root = &attribute.value;
     }
-    let is_shuffle = function.as_attribute_expr().is_some_and(|method| method.attr == *"shuffle");
-    !is_shuffle && root.as_name_expr().is_some_and(|name| is_listed(&name.id))
-        || function.as_attribute_expr().is_some_and(|method| is_listed(&method.attr))
+    is_among(&method.attr, HARMLESS)
+        || is_named(root, HARMLESS_MODULES) && method.attr != *"shuffle"
 }
 
 impl Module<'_> {
@@ -134,8 +138,9 @@ impl Module<'_> {
         }
         if ALL_POWERFUL.iter().any(|name| mentions.exposed.contains(*name)) {
             self.names.keys().try_for_each(|name| self.heap.spend_text(name.len()))?;
-            mentions.exposed.extend(self.names.keys().map(|name| name.to_string()));
-            mentions.assigned.extend(mentions.exposed.iter().cloned());
+            let all = self.names.keys().map(|name| name.to_string());
+            mentions.exposed.extend(all.clone());
+            mentions.assigned.extend(all);
         }
         let involved = mentions.read.iter().chain(&mentions.exposed).chain(&mentions.assigned);
         let reaches = self.bound(involved);
