@@ -38,6 +38,9 @@ impl Chain {
 
     /// The base that is `written` at `at`, relative to `folder`, if it may be read next.
     pub fn base(&self, folder: &Path, written: &str, at: &Source) -> Result<PathBuf> {
+        if written.len() > limits::PATH_BYTES {
+            return Err(at.error("this is too long for the path of a base; correct it"));
+        }
         let path = folders::joined(folder, written);
         let problem = match path.canonicalize() {
             Err(_) => format!("does not exist; {}", mend(folder, written)),
