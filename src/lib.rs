@@ -70,8 +70,15 @@ pub mod figures {
 /// What the benchmarks and the fuzz targets reach into. It is no part of the API.
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::config::training::resolved as resolve_training_config;
+    pub use crate::dataset::infos::sequences as read_infos;
     pub use crate::dataset::las_scan::read_points as read_las_scan;
+    pub use crate::dataset::pairs::Frames;
+    pub use crate::dataset::pose_file::parse_poses;
     pub use crate::dataset::raw::read_points as read_raw_scan;
+    pub use crate::dataset::scan::Scan;
     pub use crate::geometry::Transform;
     pub use crate::geometry::search::ScanTree;
+    pub use crate::pipeline::recorded::file::SampleFile;
+    pub use crate::pipeline::recorded::recover::find_augmentation;
 }

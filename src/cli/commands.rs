@@ -10,7 +10,7 @@ use super::output::{Bar, print, show, write_files};
 use crate::audit::export::export;
 use crate::audit::{self, CheckOptions};
 use crate::compare::compare;
-use crate::config::Config;
+use crate::config::{Config, init, training};
 use crate::findings::explain::{self, Explanation};
 use crate::identify;
 use crate::report::Report;
@@ -59,6 +59,10 @@ pub fn run(command: Command) -> Result<Exit> {
             write_files(|staged| staged.add(&out, &exported.bytes))?;
             print(&exported.legend.iter().map(|line| paragraph("", line)).collect::<String>())?;
         }
+        Command::Init { target, resolved: true } => {
+            print(&format!("{:#}\n", training::resolved(&target.path)?))?;
+        }
+        Command::Init { target, .. } => print(&init::render(&target.config()?)?)?,
         Command::Explain { name: Some(name), .. } => print(&explained(Explanation::named(&name)?))?,
         Command::Explain { markdown: true, .. } => print(&explain::manual())?,
         Command::Explain { .. } => print(

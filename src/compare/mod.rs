@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::config::Config;
+use crate::config::{Config, training};
 use crate::report::Report;
 use crate::report::render::text::{BOLD, paragraph};
 use crate::support::differences::{Difference, differences};
@@ -49,6 +49,8 @@ enum Kind {
     Recording,
     #[strum(to_string = "audit config")]
     AuditConfig,
+    #[strum(to_string = "training config")]
+    TrainingConfig,
 }
 
 fn kind_of(path: &Path) -> Result<(Kind, PathBuf)> {
@@ -57,6 +59,7 @@ fn kind_of(path: &Path) -> Result<(Kind, PathBuf)> {
         _ if saved.is_file() => (Kind::Report, saved),
         _ if path.is_dir() => (Kind::Recording, path.into()),
         _ if !path.exists() => return Err(Error::in_file(path, "no such file or folder")),
+        _ if training::is_training_config(path) => (Kind::TrainingConfig, path.into()),
         "toml" => (Kind::AuditConfig, path.into()),
         _ => (Kind::Report, path.into()),
     })
@@ -76,6 +79,9 @@ pub fn compare(a: &Path, b: &Path, expected: &[String]) -> Result<Comparison> {
         Kind::Report => reports::compare(&Report::load(&a)?, &Report::load(&b)?),
         Kind::AuditConfig => {
             (changes(&json!(Config::load(&a, &[])?), &json!(Config::load(&b, &[])?)), Vec::new())
+        }
+        Kind::TrainingConfig => {
+            (changes(&training::resolved(&a)?, &training::resolved(&b)?), Vec::new())
         }
         Kind::Recording => {
             let (shared, changes) = recordings::compare(&a, &b)?;
