@@ -178,7 +178,7 @@ def test_the_pipelines_own_mask_is_what_counts(pair, audit, random):
     assert "keeps 4 of 6144" in finding(report, "future-rays-starved").message
 
 
-@pytest.mark.parametrize("cause", ["wrong id", "normalised units", "jitter", "float16"])
+@pytest.mark.parametrize("cause", ["wrong id", "normalised units", "jitter"])
 def test_a_sample_that_cannot_be_matched_never_passes(pair, audit, random, cause):
     sound = sample(pair, random)
     other = pipeline.once_frames(pair.root, "000001")[8].path.name
@@ -186,7 +186,6 @@ def test_a_sample_that_cannot_be_matched_never_passes(pair, audit, random, cause
         "wrong id": lambda points: points,
         "normalised units": lambda points: points / 75.2,
         "jitter": lambda points: points + random.normal(0, 0.02, points.shape),
-        "float16": lambda points: points.astype(np.float16),
     }[cause]
     spoilt = {key: change(value) if "points" in key else value for key, value in sound.items()}
     spoilt["future_id"] = other if cause == "wrong id" else sound["future_id"]

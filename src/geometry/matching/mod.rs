@@ -11,7 +11,8 @@ mod probes;
 pub use self::probes::Probes;
 use super::neighbours::Neighbours;
 use super::search::ScanTree;
-use super::{Point, Transform, map_points};
+use super::{Point, Transform, map_points, selected, widen};
+use super::surfaces::principal_axes;
 use crate::support::stats;
 
 /// An emitted point this near to a raw return is that return. Rounding at map-sized coordinates
@@ -71,10 +72,14 @@ impl Matcher<'_> {
     }
 
     fn accepts(&self, emitted_from_raw: &Transform) -> bool {
-        let all = self.probes.spread_out.len();
-        let exact = self.count_exact(&self.probes.tree, emitted_from_raw);
-        let is_enough = self.coverage == Coverage::Partial || 10 * exact >= 3 * all;
-        (exact >= LEAST_EXACT && is_enough) || (exact >= 3 && 4 * exact >= 3 * all)
+        let probes = &self.probes.tree;
+        let flags: Vec<bool> = are_exact(self.raw, probes, &emitted_from_raw.inverse()).collect();
+        let exact: Vec<_> = selected(probes.points(), &flags).iter().map(widen).collect();
+        let share = exact.len() as f64 / flags.len() as f64;
+        // Points on a line stay exact under a wrong turn about that line.
+        let span_a_plane = principal_axes(&exact).is_some_and(|(_, [_, (width_m, _), _])| width_m > 1.0);
+        let is_enough = self.coverage == Coverage::Partial || share >= 0.3;
+        (exact.len() >= LEAST_EXACT && span_a_plane && is_enough) || (exact.len() >= 3 && share >= 0.75)
     }
 
     fn count_exact(&self, points: &ScanTree, emitted_from_raw: &Transform) -> usize {
