@@ -15,7 +15,7 @@ import inputs
 import numpy as np
 import peer
 from inputs import Array, Seed
-from timing import TOOL, build, in_turn
+from timing import ROOT, TOOL, Run, build, in_turn
 
 
 @dataclass
@@ -117,11 +117,15 @@ def tables(bench: Bench) -> Iterator[str]:
     ]
     theirs, *runs = in_turn([sys.executable, "-c", load, *paths], *ours, rounds=2, codes=(0, 3))
     yield f"| {sum(path.stat().st_size for path in paths) / 1e9:.2f} GB of tables | time (s) | ratio | peak (MB) |"
-    yield f"| `json.load` | {theirs.seconds:.2f} | 1.0 | {theirs.peak_mb:.0f} |"
-    for run, frames in zip(runs, (34_149, 328_887), strict=True):
-        assert run.json()["coverage"]["frames"] == frames, run.json()["coverage"]
+    yield from against("`json.load`", theirs, runs, [34_149, 328_887])
+
+
+def against(name: str, theirs: Run, ours: list[Run], frames: list[int]) -> Iterator[str]:
+    yield f"| {name} | {theirs.seconds:.2f} | 1.0 | {theirs.peak_mb:.0f} |"
+    for run, count in zip(ours, frames, strict=True):
+        assert run.json()["coverage"]["frames"] == count, run.json()["coverage"]["frames"]
         ratio = theirs.seconds / run.seconds
-        yield f"| `check`, {frames:,} lidar frames | {run.seconds:.2f} | {ratio:.1f} | {run.peak_mb:.0f} |"
+        yield f"| `check`, {count:,} lidar frames | {run.seconds:.2f} | {ratio:.1f} | {run.peak_mb:.0f} |"
 
 
 def scaling(bench: Bench) -> Iterator[str]:
@@ -142,7 +146,102 @@ def scaling(bench: Bench) -> Iterator[str]:
         yield f"| {pairs:,} | {threads} | {run.seconds:.2f} | {run.seconds / pairs * 1e3:.2f} | {run.peak_mb:.0f} |"
 
 
-CASES = {case.__name__: case for case in (check, search, degenerate, tables, scaling)}
+def in_python(statement: str) -> list[Any]:
+    return [sys.executable, "-c", f"import lidar_audit, sys; {statement}"]
+
+
+def recording(bench: Bench) -> Iterator[str]:
+    yield "| 200 recorded samples | command (a second) | library | Python |"
+    for size, seed in bench.seeds.items():
+        config = inputs.write_dataset(bench.folder(), seed, 1, 201)
+        folder = inputs.write_recording(bench.folder(), config.parent, 200)
+        runs = in_turn(
+            [TOOL, "check", config, "--recording", folder, "--format=json"],
+            [bench.driver, "check", config, folder],
+            [*in_python("lidar_audit.check(*sys.argv[1:]).assert_passed()"), config, folder],
+            rounds=1,
+        )
+        assert all(pair["recorded"]["matched"]["future"] for pair in runs[0].json()["pairs"])
+        yield f"| {size} | {' | '.join(f'{200 / run.seconds:.0f}' for run in runs)} |"
+
+
+def infos(bench: Bench) -> Iterator[str]:
+    path = inputs.write_infos(bench.work / "infos.pkl", 28_000)
+    load = "import os, pickle, sys; infos = pickle.load(open(sys.argv[1], 'rb')); os._exit(0)"
+    ours = [TOOL, "check", bench.work, "--format=json", f"--set=dataset.infos={path}"]
+    commands = [sys.executable, "-c", load, path], ours, [*ours, "--set=pairs.frames=all"]
+    theirs, *runs = in_turn(*commands, rounds=2, codes=(0, 3))
+    yield f"| 28,000 frames, {path.stat().st_size / 1e6:.0f} MB | time (s) | ratio | peak (MB) |"
+    yield from against("`pickle.load`", theirs, runs, [28_000, 280_700])
+
+
+def identify(bench: Bench) -> Iterator[str]:
+    yield "| scans | `identify`, 50 pairs (s) | `check`, 1,000 pairs (s) | ratio |"
+    config = inputs.write_dataset(bench.folder(), bench.seeds["once"], 100, 11, distinct=10)
+    commands = (
+        [TOOL, "identify", config, "--format=json"],
+        [TOOL, "check", config, "--set=rays.count=6144"],
+    )
+    found, checked = in_turn(*commands, rounds=1)
+    assert (found.json()["pairs"], found.json()["readings_tried"]) == (50, 288)
+    yield f"| once | {found.seconds:.2f} | {checked.seconds:.2f} | {found.seconds / checked.seconds:.2f} |"
+
+
+def density(bench: Bench) -> Iterator[str]:
+    yield "| returns in a scan | 16 pairs (s) | peak (MB) |"
+    for factor in (6, 60):
+        folder = bench.folder()
+        in_turn([TOOL, "simulate", folder, f"--density={factor}"], rounds=1)
+        [run] = in_turn([TOOL, "check", folder / "configs/once.toml"])
+        returns = next(folder.glob("sample_scans/once/**/*.bin")).stat().st_size // 16
+        yield f"| {returns:,} | {run.seconds:.2f} | {run.peak_mb:.0f} |"
+
+
+def commands(bench: Bench) -> Iterator[str]:
+    yield "| command | 16 small pairs (ms) | 300 KITTI-sized pairs (ms) |"
+    large = inputs.write_dataset(bench.folder(), bench.seeds["kitti"], 10, 31, distinct=2)
+    times: dict[str, list[float]] = {}
+    for config in [ROOT / "configs/once.toml", large]:
+        out = bench.folder()
+        for index in range(2):
+            [shard] = in_turn(
+                [TOOL, "check", config, f"--shard={index}/2", "--format=json"], rounds=1
+            )
+            (out / f"{index}.json").write_bytes(shard.output)
+        for name, command in {
+            "`check`": [TOOL, "check", config],
+            "`check` from the library": [bench.driver, "check", config],
+            "`check` from Python, with its start": [
+                *in_python("lidar_audit.check(sys.argv[1]).rows"),
+                config,
+            ],
+            "`check --out`": [TOOL, "check", config, "--out", out],
+            "`export`": [TOOL, "export", config, "--out", out / "pair.laz"],
+            "`identify`": [TOOL, "identify", config],
+            "`tables` of a report": [TOOL, "tables", out / "report.json"],
+            "`merge`": [TOOL, "merge", out / "0.json", out / "1.json"],
+            "`compare`": [TOOL, "compare", out, out],
+            "`init`": [TOOL, "init", config],
+        }.items():
+            times.setdefault(name, []).append(in_turn(command, rounds=1)[0].seconds * 1e3)
+    yield from (f"| {name} | {small:.0f} | {big:.0f} |" for name, (small, big) in times.items())
+
+
+CASES = {
+    case.__name__: case
+    for case in (
+        check,
+        search,
+        degenerate,
+        tables,
+        scaling,
+        recording,
+        infos,
+        identify,
+        density,
+        commands,
+    )
+}
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -192,3 +193,61 @@ def write_tables(root: Path) -> Path:
         data.write("\n]")
         poses.write("\n]")
     return tables
+
+
+def write_recording(folder: Path, root: Path, samples: int) -> Path:
+    """Records a sound pipeline on the first sequence of `write_dataset`'s."""
+    random = np.random.default_rng(1)
+    frames = json.loads((root / "data/000000/000000.json").read_text())["frames"]
+    for index in range(samples):
+        present, future = (frames[index + step]["frame_id"] for step in (0, 1))
+        seed = once_seed(root, "000000", index)
+        sizes = np.diag([*random.choice([-1, 1], 2), 1, 1]) * random.uniform(0.9, 1.1)
+        sizes[3, 3] = 1
+        augmentation = yaw(random.uniform(-np.pi, np.pi), random.normal(0, 0.5, 3)) @ sizes
+        for_future = augmentation @ seed.present_from_future
+        np.savez(
+            folder / f"{index}.npz",
+            present_id=present,
+            future_id=future,
+            present_points=moved(random.permutation(seed.scans[0]), augmentation).astype("f4"),
+            future_points=moved(random.permutation(seed.scans[1]), for_future).astype("f4"),
+            future_origins=for_future[:3, 3],
+        )
+    return folder
+
+
+def write_infos(path: Path, frames: int) -> Path:
+    """Writes mmdetection3d 0.x infos of nuScenes, each with 10 sweeps, 6 cameras and 35 boxes."""
+
+    def sensor(kind: str, time_us: int) -> dict[str, Any]:
+        x = time_us % 1000 / 7
+        return {
+            "data_path": f"./data/nuscenes/sweeps/{kind}/n015-2018-07-18__{kind}__{time_us}.pcd.bin",
+            "sample_data_token": f"{time_us:032x}",
+            "timestamp": time_us,
+            "sensor2ego_translation": [0.9, 0.0, x],
+            "sensor2ego_rotation": [1.0, 0.0, 0.0, 0.0],
+            "ego2global_translation": [x, 2 * x, 0.0],
+            "ego2global_rotation": [1.0, 0.0, 0.0, 0.0],
+            "sensor2lidar_rotation": np.eye(3),
+            "sensor2lidar_translation": np.ones(3),
+        }
+
+    def entry(time_us: int) -> dict[str, Any]:
+        own = sensor("LIDAR_TOP", time_us)
+        return {
+            **{key.replace("sensor2ego", "lidar2ego"): value for key, value in own.items()},
+            "lidar_path": own["data_path"],
+            "sweeps": [sensor("LIDAR_TOP", time_us - 50_000 * age) for age in range(1, 11)],
+            "cams": {f"CAM_{index}": sensor("CAM", time_us + index) for index in range(6)},
+            "gt_boxes": np.zeros((35, 7)),
+            "gt_names": np.array(["pedestrian"] * 35),
+            "gt_velocity": np.zeros((35, 2)),
+        }
+
+    times = (
+        1_531_000_000_000_000 + 500_000 * index + index // 40 * 10**7 for index in range(frames)
+    )
+    path.write_bytes(pickle.dumps({"infos": [entry(time_us) for time_us in times]}))
+    return path

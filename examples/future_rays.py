@@ -14,9 +14,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.utils.data import DataLoader, Dataset
-
 from lidar_audit import Recorder
+from torch.utils.data import DataLoader, Dataset
 
 ONCE = Path(__file__).resolve().parent.parent / "sample_scans/once"
 RAYS = 6144

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-import pytest
-
 import lidar_audit
+import pytest
 
 future_rays = pytest.importorskip("future_rays", reason="needs torch")
 CONFIG = Path(__file__).resolve().parent.parent / "configs/once.toml"

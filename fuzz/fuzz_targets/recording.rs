@@ -18,8 +18,9 @@ const KEYS: [&str; 8] = [
     "present_from_future",
 ];
 
-static SCAN: LazyLock<ScanTree> =
-    LazyLock::new(|| ScanTree::new((0..40u8).map(|index| [index, index % 7, index % 3].map(f32::from)).collect()));
+static SCAN: LazyLock<ScanTree> = LazyLock::new(|| {
+    ScanTree::new((0..40u8).map(|index| [index, index % 7, index % 3].map(f32::from)).collect())
+});
 
 // The bytes are tried as an archive, and as the arrays of one: a mutated archive rarely gets past
 // its checksums.
@@ -35,7 +36,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 fn read(archive: &[u8]) {
-    let Ok(mut file) = SampleFile::new(Path::new("sample.npz"), Cursor::new(archive)) else { return };
+    let Ok(mut file) = SampleFile::new(Path::new("sample.npz"), Cursor::new(archive)) else {
+        return;
+    };
     let _ = file.ids();
     if let Ok(sample) = file.sample() {
         find_augmentation(&SCAN, &sample.present.points);

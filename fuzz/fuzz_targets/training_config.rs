@@ -6,7 +6,8 @@ use lidar_audit::Config;
 use lidar_audit::internals::resolve_training_config;
 use tempfile::TempDir;
 
-static FOLDER: LazyLock<TempDir> = LazyLock::new(|| tempfile::tempdir().expect("a temporary folder"));
+static FOLDER: LazyLock<TempDir> =
+    LazyLock::new(|| tempfile::tempdir().expect("a temporary folder"));
 
 // The same bytes are read as each kind of config, and may name each other as bases.
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -15,7 +15,7 @@ use crate::support::error::Result;
 #[command(after_help = "\
 Examples:
   lidar-audit simulate demo
-  lidar-audit check demo/configs/once_as_inspected.toml
+  lidar-audit check demo/configs/once_as_inspected.toml   # exits 1
   lidar-audit explain future-misplaced
 
 Exit codes: 0 pass or done, 1 fail, 2 bad input or usage, 3 inconclusive.")]
@@ -33,8 +33,8 @@ pub enum Command {
     #[command(after_help = "\
 Examples:
   lidar-audit check configs/once.toml --out audit
-  lidar-audit check sample_scans/nuscenes --set pose.convention=corrected --set pairs.offsets=[1,3]
-  lidar-audit check configs/once.toml --shard 0/2 --format json")]
+  lidar-audit check sample_scans/nuscenes --set pose.convention=corrected --set pairs.offsets=3
+  lidar-audit check configs/openpcdet_once.yaml --recording rec")]
     Check {
         #[command(flatten)]
         target: Target,
@@ -89,6 +89,11 @@ Examples:
         resolved: bool,
     },
     /// Join the reports of all shards into the report of the whole run
+    #[command(after_help = "\
+Examples:
+  lidar-audit check configs/once.toml --shard 0/2 --format json > 0.json
+  lidar-audit check configs/once.toml --shard 1/2 --format json > 1.json
+  lidar-audit merge 0.json 1.json --out audit")]
     Merge {
         /// The JSON report of each shard
         #[arg(required = true, value_name = "REPORT")]
@@ -99,7 +104,8 @@ Examples:
     /// List what differs between two arms: reports, recordings, training configs or audit configs
     #[command(after_help = "\
 Examples:
-  lidar-audit compare configs/once.toml configs/nuscenes.toml --expect dataset --expect rays.volume --expect augmentation")]
+  lidar-audit compare rec rec-off
+  lidar-audit compare tools/cfgs/once_models/{mine,no_future}.yaml --expect MODEL")]
     Compare {
         a: PathBuf,
         b: PathBuf,
@@ -136,6 +142,9 @@ Examples:
         markdown: bool,
     },
     /// Write simulated datasets to DIR/sample_scans, and their configs to DIR/configs
+    #[command(after_help = "\
+Examples:
+  lidar-audit simulate demo")]
     Simulate {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
@@ -147,8 +156,14 @@ Examples:
         density: u32,
     },
     /// Print the JSON Schema of the audit config or of the report
+    #[command(after_help = "\
+Examples:
+  lidar-audit schema config > config.schema.json")]
     Schema { of: SchemaOf },
     /// Print a completion script for a shell
+    #[command(after_help = "\
+Examples:
+  lidar-audit completions bash > lidar-audit.bash")]
     Completions { shell: clap_complete::Shell },
 }
 

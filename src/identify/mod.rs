@@ -62,7 +62,17 @@ pub fn identify(
     most_pairs: usize,
     progress: &dyn Progress,
 ) -> Result<Identification> {
-    let (dataset, pairs) = moving_pairs(config, most_pairs).map_err(|error| config.place(error))?;
+    let (dataset, moving) = moving_pairs(config).map_err(|error| config.place(error))?;
+    let draw = |pairs| {
+        let mut drawn = pairs::draw(&dataset, pairs, most_pairs, config.pairs.seed, "identify");
+        drawn.sort_unstable();
+        drawn
+    };
+    // Shifts can be ranked only where a pair has neighbours, and registration needs none.
+    let shifted = [-1, 0, 1].map(|pose_shift| Reading { pose_shift, ..dataset.reading });
+    let can_shift =
+        |pair: Pair| shifted.iter().all(|reading| mapping(&dataset, pair, reading).is_some());
+    let (pairs, to_register) = (draw(preferring(&moving, can_shift)), draw(moving));
     let Some(first) = pairs.first() else { return Ok(Identification::default()) };
     let mut candidates = readings::candidates(&dataset, first.present);
     candidates.retain(|candidate| {
@@ -70,7 +80,7 @@ pub fn identify(
     });
     let readings_tried = candidates.len();
 
-    progress.start(3 * pairs.len());
+    progress.start(2 * pairs.len() + to_register.len());
     let screened = Scores::measure(&dataset, &pairs, &candidates, SCREENING_POINTS, progress)?;
     let finalists = screened.rank(candidates).into_iter().enumerate();
     let finalists =
@@ -83,7 +93,7 @@ pub fn identify(
     };
 
     let reading = &best.candidate.reading;
-    let drift = drift::measure(&dataset, &scores.pairs, reading, progress)?;
+    let drift = drift::measure(&dataset, &to_register, reading, progress)?;
     let beats_none = best.structure_distance_m < MOST_OF_NONE * none_m
         && 2 * best.pairs_beating_none >= scores.pairs.len();
     let turns = scores
@@ -110,7 +120,7 @@ fn mapping(dataset: &Dataset, pair: Pair, reading: &Reading) -> Option<Transform
     )
 }
 
-fn moving_pairs(config: &Config, count: usize) -> Result<(Dataset, Vec<Pair>)> {
+fn moving_pairs(config: &Config) -> Result<(Dataset, Vec<Pair>)> {
     let is_own_frame = config.dataset.points_frame == PointsFrame::Sensor;
     require(
         is_own_frame,
@@ -136,22 +146,14 @@ fn moving_pairs(config: &Config, count: usize) -> Result<(Dataset, Vec<Pair>)> {
         pairs::select(&dataset, &PairOptions { sample: Amount::All, ..config.pairs.clone() })?
             .pairs;
     pairs.retain(|&pair| travel_m(pair) >= MOVING_M);
-    let can_shift = |pair: &Pair| {
-        [-1, 0, 1]
-            .iter()
-            .all(|&pose_shift| mapping(&dataset, *pair, &Reading { pose_shift, ..own }).is_some())
-    };
-    let preferences: [&dyn Fn(&Pair) -> bool; 2] =
-        [&|&pair| travel_m(pair) <= OVERLAPPING_M, &can_shift];
-    for is_preferred in preferences {
-        let preferred: Vec<Pair> = pairs.iter().copied().filter(is_preferred).collect();
-        if preferred.len() >= count.min(pairs.len().div_ceil(2)) {
-            pairs = preferred;
-        }
-    }
-    let mut pairs = pairs::draw(&dataset, pairs, count, config.pairs.seed, "identify");
-    pairs.sort_unstable();
+    let pairs = preferring(&pairs, |pair| travel_m(pair) <= OVERLAPPING_M);
     Ok((dataset, pairs))
+}
+
+/// The preferred pairs, unless they are fewer than half.
+fn preferring(pairs: &[Pair], is_preferred: impl Fn(Pair) -> bool) -> Vec<Pair> {
+    let preferred: Vec<Pair> = pairs.iter().copied().filter(|&pair| is_preferred(pair)).collect();
+    if 2 * preferred.len() >= pairs.len() { preferred } else { pairs.into() }
 }
 
 /// Mean structure distances, for each pair that has structure.

@@ -70,6 +70,12 @@ pub fn candidates(dataset: &Dataset, frame: FrameId) -> Vec<Candidate> {
             .iter()
             .flat_map(|extrinsic| shifts.iter().map(move |shift| (extrinsic, shift)))
         {
+            let stored =
+                dataset.frame(frame).extrinsic.as_ref().map(|stored| stored.read(order.value));
+            if extrinsic.change.is_some() && extrinsic.value.is_some() && extrinsic.value == stored
+            {
+                continue;
+            }
             let changes = [&order.change, &direction.change, &extrinsic.change, &shift.change];
             let (names, lines): (Vec<String>, _) = changes.into_iter().flatten().cloned().unzip();
             all.push(Candidate {

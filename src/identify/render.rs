@@ -2,6 +2,7 @@
 
 use super::drift::{Drift, PairDrift};
 use super::{Identification, Ranked};
+use crate::dataset::pose::Reading;
 use crate::geometry::motion::{MOVING_M, TURNING_DEG};
 use crate::report::render::text::{BOLD, paragraph, table};
 use crate::report::table::{Builder, Table, Unit};
@@ -98,17 +99,19 @@ fn tie(found: &Identification, best: &Ranked) -> Option<String> {
         .map(|ranked| ranked.candidate.reading)
         .collect();
     let own = best.candidate.reading;
-    let differ_otherwise = rivals
-        .iter()
-        .any(|rival| crate::dataset::pose::Reading { pose_shift: own.pose_shift, ..*rival } != own);
+    let differ_otherwise =
+        rivals.iter().any(|rival| Reading { pose_shift: own.pose_shift, ..*rival } != own);
     let has_turn = found.largest_turn_deg.is_some_and(|turn| turn >= TURNING_DEG);
     let helps = [
         (
             rivals.iter().any(|rival| rival.pose_shift != own.pose_shift),
             "braking or the start of a turn, for the shifts",
         ),
-        (differ_otherwise && !has_turn, "a turn, for the others"),
-        (differ_otherwise && has_turn, "more turns, other headings and slopes, for the others"),
+        (differ_otherwise && !has_turn, "a turn, for the order, direction and extrinsic"),
+        (
+            differ_otherwise && has_turn,
+            "more turns and slopes, for the order, direction and extrinsic",
+        ),
     ];
     let helps =
         joined(helps.into_iter().filter_map(|(applies, help)| applies.then_some(help)), "; and ");

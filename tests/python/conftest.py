@@ -1,14 +1,15 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
-import pipeline
-import pytest
-from pipeline import Pair
-
 import lidar_audit
+import numpy as np
+import pytest
+
+import pipeline
+from pipeline import Pair
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES = ROOT / "sample_scans"
@@ -76,3 +77,10 @@ def command(*arguments, code=0):
     done = subprocess.run(words, capture_output=True, text=True, cwd=ROOT)
     assert done.returncode == code, done.stdout + done.stderr
     return done.stdout + done.stderr
+
+
+def program(name):
+    """CI installs these, so there a missing one must not hide a test."""
+    if not shutil.which(name) and not os.environ.get("CI"):
+        pytest.skip(f"needs {name}")
+    return shutil.which(name)

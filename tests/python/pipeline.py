@@ -108,8 +108,8 @@ def once_frames(root, sequence):
     ]
 
 
-def nuscenes_frames(root):
-    """The keyframes whose scans are on disk, in time order."""
+def nuscenes_frames(root, on_disk=True):
+    """The keyframes in time order."""
 
     def table(name):
         return json.loads((root / f"v1.0-mini/{name}.json").read_text())
@@ -119,7 +119,7 @@ def nuscenes_frames(root):
     return [
         Frame(path, 5, poses[row["ego_pose_token"]], poses[row["calibrated_sensor_token"]], True)
         for row in sorted(table("sample_data"), key=lambda row: row["timestamp"])
-        if row["is_key_frame"] and (path := root / row["filename"]).exists()
+        if row["is_key_frame"] and ((path := root / row["filename"]).exists() or not on_disk)
     ]
 
 

@@ -2,11 +2,10 @@ import _thread
 import json
 import threading
 
+import lidar_audit
 import pandas
 import pytest
 from conftest import ROOT, command
-
-import lidar_audit
 
 SOUND, FAULTY = ROOT / "configs/once.toml", ROOT / "configs/once_as_inspected.toml"
 

@@ -3,11 +3,12 @@
 import os
 
 import numpy as np
-import pipeline
 import pytest
 from conftest import SAMPLES, codes, finding, real
-from pipeline import CLOUDS, Pair, draw_augmentation, emit, inv, moved, rigid, sample, subset
 from scipy.spatial.transform import Rotation
+
+import pipeline
+from pipeline import CLOUDS, Pair, draw_augmentation, emit, inv, moved, rigid, sample, subset
 
 TRIALS = int(os.environ.get("LIDAR_AUDIT_TRIALS", 2))
 INSPECTED = ["quaternion-order", "translation-dropped"]

@@ -1,7 +1,6 @@
 """Each output, opened by the program that users open it with."""
 
 import json
-import os
 import shutil
 import subprocess
 from xml.etree import ElementTree
@@ -10,19 +9,13 @@ import jsonschema
 import laspy
 import numpy as np
 import pytest
-from conftest import ROOT, SAMPLES, command, make_pair, real
-from pipeline import moved
+from conftest import ROOT, SAMPLES, command, make_pair, program, real
 from scipy.spatial import cKDTree
+
+from pipeline import moved
 
 FAULTY = "configs/once_as_inspected.toml"
 HOSTILE = "=a_b & 5% <img src=x onerror=alert(1)> | \\input{x} #$^~ é中"
-
-
-def program(name):
-    """CI installs these, so there a missing one must not hide a test."""
-    if not shutil.which(name) and not os.environ.get("CI"):
-        pytest.skip(f"needs {name}")
-    return shutil.which(name)
 
 
 @pytest.fixture(scope="module")

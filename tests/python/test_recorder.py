@@ -2,12 +2,12 @@ import multiprocessing
 import pickle
 import random as stdlib_random
 
+import lidar_audit
 import numpy as np
 import pytest
-from pipeline import sample
-
-import lidar_audit
 from lidar_audit import Recorder
+
+from pipeline import sample
 
 POINTS = np.zeros((5, 4), np.float32)
 

@@ -3,13 +3,13 @@
 import json
 import zipfile
 
+import lidar_audit
 import numpy as np
 import pytest
 from conftest import SAMPLES, command, finding, make_pair
-from pipeline import Frame, Pair, draw_augmentation, moved, sample
-
-import lidar_audit
 from lidar_audit import InputError
+
+from pipeline import Frame, Pair, draw_augmentation, moved, sample
 
 
 def each_cloud(change):

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from lidar_audit import Recorder, loss_routing
 
 torch = pytest.importorskip("torch")

@@ -11,8 +11,8 @@ mod probes;
 pub use self::probes::Probes;
 use super::neighbours::Neighbours;
 use super::search::ScanTree;
-use super::{Point, Transform, map_points, selected, widen};
 use super::surfaces::principal_axes;
+use super::{Point, Transform, map_points, selected, widen};
 use crate::support::stats;
 
 /// An emitted point this near to a raw return is that return. Rounding at map-sized coordinates
@@ -77,9 +77,11 @@ impl Matcher<'_> {
         let exact: Vec<_> = selected(probes.points(), &flags).iter().map(widen).collect();
         let share = exact.len() as f64 / flags.len() as f64;
         // Points on a line stay exact under a wrong turn about that line.
-        let span_a_plane = principal_axes(&exact).is_some_and(|(_, [_, (width_m, _), _])| width_m > 1.0);
+        let span_a_plane =
+            principal_axes(&exact).is_some_and(|(_, [_, (width_m, _), _])| width_m > 1.0);
         let is_enough = self.coverage == Coverage::Partial || share >= 0.3;
-        (exact.len() >= LEAST_EXACT && span_a_plane && is_enough) || (exact.len() >= 3 && share >= 0.75)
+        (exact.len() >= LEAST_EXACT && span_a_plane && is_enough)
+            || (exact.len() >= 3 && share >= 0.75)
     }
 
     fn count_exact(&self, points: &ScanTree, emitted_from_raw: &Transform) -> usize {

@@ -15,7 +15,7 @@ use crate::report::table::Unit;
 use crate::support::error::Result;
 use crate::support::random::spread;
 
-const HEIGHT: u32 = 800;
+const HEIGHT: u32 = 818;
 /// The dots of one overlay, over all its views, which keeps a page of them under 5 MB.
 const MOST_DOTS: usize = 90_000;
 pub const KEY: &str = "Blue is the present scan and orange the future. The box is the volume. A ring is \
@@ -97,7 +97,7 @@ impl Overlay {
             )?;
             write(
                 area,
-                &format!("{} of {} rays valid;", own.rays.valid, own.rays.sampled),
+                &format!("{} of {} rays valid", own.rays.valid, own.rays.sampled),
                 (8, 41),
                 BLACK,
             )?;
@@ -129,10 +129,22 @@ impl Overlay {
                 part.draw(&Rectangle::new([(60, 36), (330, 60)], WHITE.filled()))?;
                 write(
                     &part,
-                    &format!("The future is {away_m:.0} m away, out of this view"),
+                    &format!("The future is out of view, {away_m:.0} m away"),
                     (70, 42),
                     VERMILION,
                 )?;
+            }
+            if index == 2 {
+                let error = |scan: usize| {
+                    Some(
+                        (panel.origins[scan]?
+                            - panel.emitted_from_scan[scan] * self.scans[scan].sensor)
+                            .norm(),
+                    )
+                };
+                let [present, future] = [0, 1].map(|scan| Unit::Metres.format(error(scan)));
+                let line = format!("origins off by {present} m (present), {future} m (future)");
+                write(area, &line, (8, HEIGHT as i32 - 18), BLACK)?;
             }
             top += view.height as i32;
         }
@@ -194,7 +206,7 @@ impl Overlay {
             BTreeSet::from_iter(visible.map(|at| chart.backend_coord(&at))).into_iter().collect();
         let RGBColor(red, green, blue) = [BLUE, VERMILION][scan];
         // The future's dots are the smaller, so that the present shows around them where both agree.
-        let size = [2.2, 1.3][scan];
+        let size = [2.4, 1.6][scan];
         *dots += &format!(
             r#"<path stroke="rgb({red},{green},{blue})" stroke-width="{size}" stroke-opacity="0.75" stroke-linecap="round" d="M0 0"#
         );

@@ -11,7 +11,9 @@ use crate::report::table::{GAP, Table, span};
 use crate::support::words::printable;
 
 const WIDTH: usize = 100;
-const LONGEST_NAME: usize = 52;
+/// What the names in a row may take together, which leaves room for a heading and its figures.
+const NAMES_WIDTH: usize = 54;
+const HEADING_WIDTH: usize = 32;
 pub const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 
@@ -74,10 +76,14 @@ fn finding(finding: &Finding) -> String {
 
 pub fn table(table: &Table) -> String {
     let mut table = table.clone();
-    let headings = table.columns.iter_mut().flat_map(|column| &mut column.headings);
-    for name in table.rows.iter_mut().flat_map(|row| &mut row.keys).chain(headings) {
-        *name = shortened(name);
-    }
+    let name_width = NAMES_WIDTH
+        / table.keys.iter().filter(|key| !matches!(**key, "offset" | "")).count().max(1);
+    table.rows.iter_mut().flat_map(|row| &mut row.keys).for_each(|name| shorten(name, name_width));
+    table
+        .columns
+        .iter_mut()
+        .flat_map(|column| &mut column.headings)
+        .for_each(|heading| shorten(heading, HEADING_WIDTH));
     let gated =
         if table.rows.iter().any(|row| row.is_gated) { " * marks the gated row." } else { "" };
     let notes = paragraph("  ", &(table.notes.join(" ") + gated));
@@ -87,16 +93,15 @@ pub fn table(table: &Table) -> String {
 }
 
 /// Keeps both ends of a long name, since names differ at either.
-fn shortened(name: &str) -> String {
-    let name = printable(name);
-    if display_width(&name) <= LONGEST_NAME {
-        return name;
+fn shorten(name: &mut String, width: usize) {
+    *name = printable(name);
+    if display_width(name) > width {
+        // No character is over two columns wide.
+        let kept = (width - 2) / if name.is_ascii() { 2 } else { 4 };
+        let characters: Vec<char> = name.chars().collect();
+        let (start, end) = (&characters[..kept], &characters[characters.len() - kept..]);
+        *name = format!("{}..{}", String::from_iter(start), String::from_iter(end));
     }
-    // No character is over two columns wide.
-    let kept = if name.is_ascii() { (LONGEST_NAME - 2) / 2 } else { (LONGEST_NAME - 2) / 4 };
-    let characters: Vec<char> = name.chars().collect();
-    let (start, end) = (&characters[..kept], &characters[characters.len() - kept..]);
-    format!("{}..{}", String::from_iter(start), String::from_iter(end))
 }
 
 fn block(table: &Table) -> String {

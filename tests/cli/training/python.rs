@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::Folder;
+use super::Folder;
 
 fn x(text: &str) -> Value {
     Folder::with(&[("a.py", text)]).resolved("a.py")["x"].take()

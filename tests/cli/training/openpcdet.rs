@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Folder, ONCE};
+use super::{Folder, ONCE};
 
 fn augmentation(rest: &str) -> Value {
     Folder::with(&[("a.yaml", &format!("{ONCE}{rest}"))]).init(&["a.yaml"])["augmentation"].take()

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Folder, ONCE, example};
+use super::{Folder, ONCE, example};
 
 #[test]
 fn values_cite_their_lines_and_the_rest_is_commented_out() {
@@ -28,7 +28,7 @@ fn the_saved_page_gives_the_same_report() {
     let folder = Folder::with(&[]);
     let report = |target: &str| {
         let output = folder.run(&["check", target, "--format", "json", "--set", "pairs.sample=2"]);
-        let mut report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let mut report: Value = serde_json::from_str(&output.stdout).unwrap();
         report["protocol"]["config"]["dataset"]["path"].take();
         report
     };

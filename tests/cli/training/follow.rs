@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Folder, ONCE, example};
+use super::{Folder, ONCE, example};
 
 fn following(rest: &str) -> Folder {
     Folder::with(&[
@@ -46,7 +46,7 @@ fn the_examples_run_from_any_folder_and_pass_only_once_answered() {
         let target = example(name);
         let mut arguments = vec!["check", &target, "--format", "json", "--set", "pairs.sample=3"];
         arguments.extend(sets.iter().flat_map(|set| ["--set", set]));
-        let report = String::from_utf8(folder.run(&arguments).stdout).unwrap();
+        let report = folder.run(&arguments).stdout;
         assert!(!report.contains(env!("CARGO_MANIFEST_DIR")), "the report holds a machine path");
         serde_json::from_str::<Value>(&report).unwrap()["verdict"].take()
     };

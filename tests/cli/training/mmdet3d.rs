@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::Folder;
+use super::Folder;
 
 const DATASET: &str = "type='NuScenesDataset', data_root='data/nus/'";
 

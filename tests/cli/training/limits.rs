@@ -1,6 +1,6 @@
 //! Input that would take the stack, the memory or the afternoon.
 
-use crate::Folder;
+use super::Folder;
 
 #[track_caller]
 fn assert_past(name: &str, text: &str, limit: &str) {

@@ -1,0 +1,61 @@
+//! `identify` on the sample scans. The Python tests rewrite real poses under every reading.
+
+use serde_json::json;
+
+use crate::harness::*;
+
+#[test]
+fn it_prints_the_line_that_mends_a_wrong_reading() {
+    for (wrong, line) in [
+        ("dataset.quaternion=wxyz", "quaternion = \"xyzw\""),
+        ("dataset.poses=ego-from-world", "poses = \"world-from-ego\""),
+        ("dataset.pose_shift=1", "pose_shift = 0"),
+        ("dataset.extrinsic=[0,-1,0,0, 1,0,0,0, 0,0,1,0]", "extrinsic = \"\""),
+    ] {
+        let text = Folder::with(&[])
+            .run(&["identify", &own("sample_scans/once"), "--set", wrong])
+            .exits(0);
+        assert!(text.ends_with(&format!("[dataset]\n{line}\n")), "{text}");
+    }
+}
+
+#[test]
+fn a_straight_road_leaves_a_tie_that_the_simplest_leads() {
+    let straight =
+        ["identify", &own("sample_scans/nuscenes"), "--set", "dataset.sequences=scene-0002"];
+    assert_has(
+        &Folder::with(&[]).run(&straight).exits(0),
+        &["tie as configured", "a turn", "no line is needed"],
+    );
+}
+
+#[test]
+fn registration_finds_an_error_that_was_put_in_one_pose() {
+    let folder = Folder::with_sample("once");
+    folder.edit_json("data/000001/000001.json", |file| {
+        file["frames"][0]["pose"][4] = json!(number(&file["frames"][0]["pose"][4]) + 0.4)
+    });
+    let drift = &folder.run_with("identify", ".", &[]).json()["drift"]["pairs"];
+    assert_eq!(drift[0]["present"], "data/000001/lidar_roof/1616100000000.bin");
+    assert_near(&drift[0]["translation_error_m"], 0.4, 0.01);
+    assert_near(&drift[1]["translation_error_m"], 0.0, 0.01);
+}
+
+#[test]
+fn it_says_so_when_nothing_fits_or_nothing_moves() {
+    let folder = Folder::with_sample("once");
+    assert_has(
+        &folder.run(&["identify", ".", "--set", "pairs.only=1616103603000"]).exits(3),
+        &["nothing was measured"],
+    );
+    folder.edit_json("data/000001/000001.json", |file| {
+        for (step, frame) in file["frames"].as_array_mut().unwrap().iter_mut().enumerate() {
+            let step = step as f64;
+            frame["pose"] = json!([0, 0, (2.0 * step).sin(), (2.0 * step).cos(), 7.0 * step, 0, 0]);
+        }
+    });
+    assert_has(
+        &folder.run(&["identify", ".", "--set", "dataset.sequences=000001"]).exits(3),
+        &["nothing fits"],
+    );
+}

@@ -1,0 +1,14 @@
+//! Runs the built command, as users do. One binary, because each takes long to link.
+
+mod compare;
+mod config;
+mod findings;
+mod folders;
+mod formats;
+mod harness;
+mod identify;
+mod native;
+mod output;
+mod real;
+mod shards;
+mod training;
