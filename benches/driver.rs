@@ -22,9 +22,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         ["search", present, future, mappings] => search(present, future, mappings)?,
         ["check", target] => check(target, None)?,
         ["check", target, recording] => check(target, Some(recording))?,
-        _ => return Ok(eprintln!("Run benches/run, which makes the inputs for this program.")),
+        _ => {
+            eprintln!("Run benches/run, which makes the inputs for this program.");
+            return Ok(());
+        }
     };
-    Ok(println!("{figures:?}"))
+    println!("{figures:?}");
+    Ok(())
 }
 
 /// Builds both trees and searches under each mapping; the fastest of several runs.

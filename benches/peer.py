@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-LOW, HIGH = np.float32([-75.2, -75.2, -5]), np.float32([75.2, 75.2, 3])  # type: ignore[arg-type]
+LOW, HIGH = np.array([[-75.2, -75.2, -5], [75.2, 75.2, 3]], np.float32)
 
 
 def searcher(library: str, points: Array) -> Callable[[Array], Array]:

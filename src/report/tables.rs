@@ -190,7 +190,8 @@ pub fn surface_error(report: &Report) -> Table {
     let rows = with_distances(report);
     let mut table = by_convention(report, &rows, ["surface-error", "Error across surfaces"], what)
         .count("pairs", |row| row.supervision_pairs);
-    let classes: [(_, fn(&Supervision) -> OverRays); 3] = [
+    type Class = fn(&Supervision) -> OverRays;
+    let classes: [(_, Class); 3] = [
         ("ground", |all| all.ground_m),
         ("along travel", |all| all.along_travel_m),
         ("across travel", |all| all.across_travel_m),

@@ -111,10 +111,7 @@ impl<'a> Machine<'a> {
                 0x85..=0x87 => {
                     self.tuple(self.stack.len().checked_sub(usize::from(opcode - 0x84)))?
                 }
-                b't' | 0x91 => self
-                    .marks
-                    .pop()
-                    .map_or_else(|| damaged("a mark is missing"), |mark| self.tuple(Some(mark)))?,
+                b't' | 0x91 => self.mark().and_then(|mark| self.tuple(Some(mark)))?,
                 b']' | 0x8f => Value::List(self.container()?),
                 b'}' => Value::Dict(self.container()?),
                 b'h' => self.unsigned::<1>().and_then(|slot| self.recall(slot))?,
@@ -150,10 +147,7 @@ impl<'a> Machine<'a> {
             b'r' => self.unsigned::<4>().and_then(|slot| self.remember(slot)),
             b'a' => self.fill(self.stack.len().checked_sub(1)),
             b's' => self.fill(self.stack.len().checked_sub(2)),
-            b'e' | b'u' | 0x90 => {
-                let mark = self.marks.pop();
-                self.fill(mark)
-            }
+            b'e' | b'u' | 0x90 => self.mark().and_then(|mark| self.fill(Some(mark))),
             b'b' => {
                 if let (Value::Tuple(state), Some(&Value::Call(call))) =
                     (self.pop()?, self.stack.last())
@@ -163,10 +157,7 @@ impl<'a> Machine<'a> {
                 Ok(())
             }
             b'0' => self.pop().map(drop),
-            b'1' => self
-                .marks
-                .pop()
-                .map_or_else(|| damaged("a mark is missing"), |mark| Ok(self.stack.truncate(mark))),
+            b'1' => self.mark().map(|mark| self.stack.truncate(mark)),
             0x95 => self.fixed::<8>().map(drop),
             0x98 => Ok(()),
             _ => Err(format!(
@@ -213,6 +204,11 @@ impl<'a> Machine<'a> {
     #[inline]
     fn pop(&mut self) -> Step<Value> {
         self.stack.pop().map_or_else(|| damaged("a value is missing"), Ok)
+    }
+
+    #[inline]
+    fn mark(&mut self) -> Step<usize> {
+        self.marks.pop().map_or_else(|| damaged("a mark is missing"), Ok)
     }
 
     #[inline]

@@ -38,7 +38,7 @@ fn the_saved_page_gives_the_same_report() {
         "once_as_inspected.toml",
         "../sample_scans/once",
     ] {
-        folder.write("saved.toml", &folder.page(&[&example(name)]));
+        folder.write("saved.toml", folder.page(&[&example(name)]));
         assert_eq!(report("saved.toml"), report(&example(name)), "{name}");
     }
 }

@@ -53,10 +53,10 @@ fn yaml_nesting_and_aliases_are_bounded() {
 fn bases_are_bounded_in_depth_and_number() {
     let folder = Folder::with(&[("deep40.py", "x = 1"), ("wide20.py", "")]);
     for level in 0..40 {
-        folder.write(&format!("deep{level}.py"), &format!("_base_ = 'deep{}.py'", level + 1));
+        folder.write(&format!("deep{level}.py"), format!("_base_ = 'deep{}.py'", level + 1));
     }
     for level in 0..20 {
-        folder.write(&format!("wide{level}.py"), &format!("_base_ = ['wide{}.py'] * 2", level + 1));
+        folder.write(&format!("wide{level}.py"), format!("_base_ = ['wide{}.py'] * 2", level + 1));
     }
     folder.assert_refused(&["deep0.py"], &["32 in a chain"]);
     folder.assert_refused(&["wide0.py"], &["256 files"]);
