@@ -118,7 +118,8 @@ class Recorder:
             self._slot += self._stride
             if not (self.dir / f"{claim.stem}.npz").exists():
                 try:
-                    claim.touch(exist_ok=False)
+                    with open(claim, "x") as file:
+                        file.write(f"{self._ranks} ranks")
                 except FileExistsError:
                     continue
                 return claim
@@ -150,11 +151,21 @@ class Recorder:
         os.replace(draft, marker)
 
     def _clear(self, paths: list[Path]) -> None:
-        """Removes this rank's slots. The other ranks may be recording already."""
+        """Removes this rank's slots, since the other ranks may be recording already.
+
+        Rank 0 also removes what a run with another number of ranks left in theirs.
+        """
         for path in paths:
             slot = _OWN_FILE.fullmatch(path.name)
-            if slot and int(slot[1]) % self._ranks == self._rank % self._ranks:
+            is_own = slot and int(slot[1]) % self._ranks == self._rank % self._ranks
+            if is_own or (slot and self._rank == 0 and self._is_of_other_layout(path.stem)):
                 path.unlink(missing_ok=True)
+
+    def _is_of_other_layout(self, name: str) -> bool:
+        try:
+            return (self._state / f"{name}.claim").read_text() not in ("", f"{self._ranks} ranks")
+        except FileNotFoundError:
+            return True
 
 
 def _rank() -> tuple[int, int]:

@@ -108,6 +108,7 @@ fn validity(plan: &Plan, raw: RawPair, Sample { rays, .. }: &Sample) -> Vec<bool
         volume_from_endpoints: volume_from_scan,
         origins: Origins::Shared(origin),
         valid: None,
+        repeats: Vec::new(),
         ..*rays
     };
     all.masked(&plan.volume, plan.config.rays.mask).0

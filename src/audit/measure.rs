@@ -94,9 +94,8 @@ fn recover(plan: &Plan, job: &Job, raw: RawPair, file: &Path) -> Result<Recovere
     if !job.pair.is_within_a_sequence() {
         recovered.row.other_sequence =
             Some(plan.dataset.sequences[job.pair.future.sequence].name.clone());
+        recovered.row.fitting_faults = None;
     }
-    // Without an offset there is no mapping to get wrong.
-    recovered.row.fitting_faults.take_if(|_| job.pair.offset() == 0);
     Ok(recovered)
 }
 

@@ -56,6 +56,7 @@ impl Plan {
 
         let supervised = supervised(&dataset, &config, &pairs);
         let depth = |pair: &Pair| match pair.offset() {
+            0 if recording.is_some() && pair.is_within_a_sequence() => Depth::ErrorsOnly,
             0 => Depth::RaysOnly,
             _ if supervised.contains(pair) => Depth::Supervision,
             _ => Depth::Distances,
@@ -108,6 +109,7 @@ fn choose(
     };
     // An id that is no keyframe's may be a sweep's.
     if chosen.is_err()
+        && recording.is_some()
         && dataset.format == Format::Nuscenes
         && config.pairs.frames == Frames::Keyframes
     {

@@ -34,16 +34,8 @@ pub struct Placement {
 }
 
 pub fn measure(raw: RawPair, mapping: &Transform) -> Placement {
-    let (future, strata) = (&raw.future.usable, raw.future.strata());
-    let corrected = raw.poses.present_from_future();
-    let distances = strata.arrange(&raw.present.usable.distances(future, mapping));
-    let target_errors = strata.arrange(&future.displacements(mapping, &corrected));
-    let error = corrected.inverse() * *mapping;
-
-    let target_error_by_range_m = std::array::from_fn(|band| {
-        let [ground, structure] = strata.band(band).map(|range| &target_errors[range]);
-        stats::share_of(sum(ground) + sum(structure), ground.len() + structure.len()).map(rounded)
-    });
+    let strata = raw.future.strata();
+    let distances = strata.arrange(&raw.present.usable.distances(&raw.future.usable, mapping));
     let structure_distance_by_range_m = std::array::from_fn(|band| {
         let [_, structure] = strata.band(band);
         mean(&distances[structure])
@@ -54,11 +46,26 @@ pub fn measure(raw: RawPair, mapping: &Transform) -> Placement {
     Placement {
         distance_m: spread(&mut keys),
         structure_distance_m,
+        structure_distance_by_range_m,
+        ..errors(raw, mapping)
+    }
+}
+
+/// The figures that are measured against `corrected`, without the distances.
+pub fn errors(raw: RawPair, mapping: &Transform) -> Placement {
+    let (strata, corrected) = (raw.future.strata(), raw.poses.present_from_future());
+    let target_errors = strata.arrange(&raw.future.usable.displacements(mapping, &corrected));
+    let error = corrected.inverse() * *mapping;
+    let by_range = |band| {
+        let [ground, structure] = strata.band(band).map(|range| &target_errors[range]);
+        stats::share_of(sum(ground) + sum(structure), ground.len() + structure.len()).map(rounded)
+    };
+    Placement {
         target_error_m: mean(&target_errors),
         translation_error_m: Some(rounded(error.translation.norm())),
         rotation_error_deg: (!error.is_mirrored()).then(|| rounded(error.angle_deg())),
-        target_error_by_range_m,
-        structure_distance_by_range_m,
+        target_error_by_range_m: std::array::from_fn(by_range),
+        ..Placement::default()
     }
 }
 

@@ -18,6 +18,8 @@ use crate::pipeline::sample::{RawPair, Sample};
 pub enum Depth {
     /// The future is the present, so where it lands says nothing.
     RaysOnly,
+    /// The same, but recorded: code can misplace even this future.
+    ErrorsOnly,
     Distances,
     /// Also what the error does to the supervision, which needs surface normals.
     Supervision,
@@ -67,7 +69,10 @@ impl<'a> PairChecks<'a> {
         if let Some((_, placement)) = self.placed.iter().find(|(other, _)| is_same(other)) {
             return placement.clone();
         }
-        let placement = distance::measure(self.raw, &mapping);
+        let placement = match self.depth {
+            Depth::ErrorsOnly => distance::errors(self.raw, &mapping),
+            _ => distance::measure(self.raw, &mapping),
+        };
         self.placed.push((mapping, placement.clone()));
         placement
     }

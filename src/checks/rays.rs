@@ -17,6 +17,8 @@ pub struct RayCounts {
     pub sampled: usize,
     /// The sampled rays that pass the mask.
     pub valid: usize,
+    /// The valid rays that only repeat another. They do not count towards `gates.min_valid_rays`.
+    pub repeated: usize,
     /// The sampled rays that end in the volume, whatever the mask.
     pub inside: usize,
     /// The sampled rays that end outside the volume's bounds in x, in y and in z.
@@ -26,6 +28,11 @@ pub struct RayCounts {
 }
 
 impl RayCounts {
+    /// The valid rays without the repeated ones.
+    pub fn distinct(&self) -> usize {
+        self.valid.saturating_sub(self.repeated)
+    }
+
     /// Valid over sampled.
     pub fn valid_share(&self) -> Option<f64> {
         stats::share(self.valid, self.sampled)
@@ -36,21 +43,22 @@ pub fn count(rays: &Rays, volume: &Volume, mask: Mask, future: &Scan) -> RayCoun
     let (valid, outside_axes) = rays.masked(volume, mask);
     let hit_ego = |scan_from_endpoints| {
         let usable = future.are_usable(&rays.endpoints, &scan_from_endpoints);
-        tally(valid.iter().zip(usable).map(|(&valid, usable)| valid & !usable))
+        count_true(valid.iter().zip(usable).map(|(&valid, usable)| valid & !usable))
     };
     RayCounts {
         candidates: rays.candidates,
         sampled: rays.endpoints.len(),
-        valid: tally(valid.iter().copied()),
-        inside: tally(outside_axes.iter().map(|&axes| axes == 0)),
+        valid: count_true(valid.iter().copied()),
+        repeated: rays.repeats.iter().filter(|&&ray| valid[ray]).count(),
+        inside: count_true(outside_axes.iter().map(|&axes| axes == 0)),
         rejected_by_axis: [1, 2, 4]
-            .map(|axis| tally(outside_axes.iter().map(|&axes| axes & axis != 0))),
+            .map(|axis| count_true(outside_axes.iter().map(|&axes| axes & axis != 0))),
         hit_ego: rays.scan_from_endpoints.map(hit_ego),
     }
 }
 
 /// Summed in 32 bits, which vectorises twice as wide as `count`.
-fn tally(flags: impl Iterator<Item = bool>) -> usize {
+fn count_true(flags: impl Iterator<Item = bool>) -> usize {
     flags.map(u32::from).sum::<u32>() as usize
 }
 
@@ -70,6 +78,7 @@ mod tests {
             volume_from_endpoints: Transform::IDENTITY,
             origins: Origins::Shared(Vector::zeros()),
             valid: None,
+            repeats: vec![2],
             scan_from_endpoints: Some(Transform::IDENTITY),
         };
         let volume = Volume([-10.0, -10.0, -3.0, 10.0, 10.0, 3.0]);
@@ -77,13 +86,14 @@ mod tests {
             candidates: 9,
             sampled: 4,
             valid: 3,
+            repeated: 1,
             inside: 2,
             rejected_by_axis: [1; 3],
             hit_ego: Some(1),
         };
         assert_eq!(count(&rays, &volume, Mask::EndpointXy, &scan), expected);
         rays.valid = Some(vec![false, false, false, true]);
-        let own_mask = RayCounts { valid: 1, hit_ego: Some(0), ..expected };
+        let own_mask = RayCounts { valid: 1, repeated: 0, hit_ego: Some(0), ..expected };
         assert_eq!(count(&rays, &volume, Mask::EndpointXy, &scan), own_mask);
     }
 }

@@ -64,6 +64,16 @@ impl PairRow {
         self.per_second(self.motion.turn_deg)
     }
 
+    /// A recorded future's sequence, if it is not the present's.
+    pub(crate) fn other_sequence(&self) -> Option<&str> {
+        self.recorded.as_ref()?.other_sequence.as_deref()
+    }
+
+    /// Whether the future's points are known to be its scan's, as they are unless recorded.
+    pub(crate) fn is_matched(&self) -> bool {
+        self.recorded.as_ref().is_none_or(|recorded| recorded.matched.future)
+    }
+
     fn per_second(&self, amount: f64) -> Option<f64> {
         self.gap_s.filter(|&gap| gap != 0.0 && self.offset != 0).map(|gap| amount / gap.abs())
     }

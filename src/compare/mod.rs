@@ -55,8 +55,11 @@ enum Kind {
 
 fn kind_of(path: &Path) -> Result<(Kind, PathBuf)> {
     let saved = path.join("report.json");
+    let has_samples = || {
+        files::names_in(path).unwrap_or_default().iter().any(|name| files::extension(name) == "npz")
+    };
     Ok(match files::extension(path).as_str() {
-        _ if saved.is_file() => (Kind::Report, saved),
+        _ if saved.is_file() && !has_samples() => (Kind::Report, saved),
         _ if path.is_dir() => (Kind::Recording, path.into()),
         _ if !path.exists() => return Err(Error::in_file(path, "no such file or folder")),
         _ if training::is_training_config(path) => (Kind::TrainingConfig, path.into()),

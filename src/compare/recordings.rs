@@ -14,12 +14,12 @@ use crate::dataset::lookup::portable_name;
 use crate::geometry::matching::{EXACT_M, exact_rows};
 use crate::geometry::search::ScanTree;
 use crate::geometry::wording::in_words;
-use crate::geometry::{Point, Transform, widen};
+use crate::geometry::{Point, Transform, is_real, widen};
 use crate::pipeline::recorded::file::SampleFile;
 use crate::pipeline::recorded::recover::find_augmentation;
 use crate::pipeline::recorded::{Entry, Recording};
 use crate::support::error::Result;
-use crate::support::{limits, random};
+use crate::support::random;
 
 const KEYS: [(&str, &str); 3] = [
     ("augmentation", "were augmented differently"),
@@ -62,7 +62,7 @@ pub fn compare(a: &Path, b: &Path) -> Result<(usize, Vec<Change>)> {
         );
         changes.push(Change { key: "present_frames".into(), line });
     }
-    let outcomes = shared.par_iter().map(differences).collect::<Result<Vec<_>>>()?;
+    let outcomes = shared.par_iter().map(how_they_differ).collect::<Result<Vec<_>>>()?;
     for (index, (key, what)) in KEYS.into_iter().enumerate() {
         let mut differing = shared
             .iter()
@@ -82,23 +82,27 @@ pub fn compare(a: &Path, b: &Path) -> Result<(usize, Vec<Change>)> {
 }
 
 /// For each of `KEYS`, how it differs.
-fn differences(entries: &[&Entry; 2]) -> Result<[Option<String>; 3]> {
+fn how_they_differ(entries: &[&Entry; 2]) -> Result<[Option<String>; 3]> {
     let [a, b] = entries.map(|entry| SampleFile::open(&entry.path)?.present());
     let (a, b) = (a?, b?);
+    // The first of each, mapped as the points are.
+    let origins = [&a, &b].map(|emitted| emitted.origins.as_ref()?.first().copied());
+    let origins_differ = |b_from_a: Transform| {
+        let apart_m = (b_from_a * origins[0]? - origins[1]?).norm();
+        (apart_m > EXACT_M).then(|| format!("{apart_m:.3} m apart"))
+    };
     if bytemuck::cast_slice::<Point, u32>(&a.points)
         == bytemuck::cast_slice::<Point, u32>(&b.points)
     {
-        let both_differ = a.origins.zip(b.origins).is_some_and(|(a, b)| a != b);
-        return Ok([None, None, both_differ.then(|| "with the same points".into())]);
+        return Ok([None, None, origins_differ(Transform::IDENTITY)]);
     }
-    let is_real = |point: &Point| point.iter().all(|value| value.abs() <= limits::RETURN_RANGE_M);
     let [a, b] = [a, b].map(|emitted| Vec::from_iter(emitted.points.into_iter().filter(is_real)));
     let rows = format!("{} and {} rows", a.len(), b.len());
     let tree = ScanTree::new(a.clone());
     let Some(b_from_a) = find_augmentation(&tree, &b) else {
         return Ok([
-            None,
-            Some(format!("{rows}, with too few in common to compare the augmentation")),
+            Some("they may be: too few points are in common to tell".into()),
+            Some(rows),
             None,
         ]);
     };
@@ -114,5 +118,9 @@ fn differences(entries: &[&Entry; 2]) -> Result<[Option<String>; 3]> {
         }
         _ => Some(rows),
     };
-    Ok([is_moved.then(|| format!("the second is the first {}", in_words(&b_from_a))), points, None])
+    Ok([
+        is_moved.then(|| format!("the second is the first {}", in_words(&b_from_a))),
+        points,
+        origins_differ(b_from_a),
+    ])
 }

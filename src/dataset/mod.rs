@@ -174,7 +174,8 @@ impl Dataset {
         let example = self.frames().next().map_or("", |(_, frame)| &frame.scan);
         format!(
             "`{name}` is no frame of the audited sequences of {}; give a scan's path or file name \
-             (such as `{example}`), a nuScenes token or an ONCE frame id",
+             (such as `{example}`), a nuScenes token or an ONCE frame id. A nuScenes sweep needs \
+             `pairs.frames = \"all\"`",
             self.root.display()
         )
     }

@@ -116,10 +116,17 @@ pub fn data_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 }
 
 fn without_comment(line: &str) -> &str {
-    if line.starts_with(['#', '%']) || line.starts_with("//") {
+    // A spreadsheet writes these in place of a number, and a row that has one must not vanish.
+    const ERROR_CELLS: [&str; 6] = ["#VALUE!", "#N/A", "#DIV/0!", "#REF!", "#NUM!", "#NAME?"];
+    let starts_comment = |at: &usize| {
+        (*at == 0 || line[..*at].ends_with([' ', '\t']))
+            && !ERROR_CELLS.iter().any(|cell| line[*at..].starts_with(cell))
+    };
+    let comment = line.match_indices('#').map(|(at, _)| at).find(starts_comment);
+    if line.starts_with('%') || line.starts_with("//") {
         ""
     } else {
-        line.split(" #").next().unwrap_or("").split("\t#").next().unwrap_or("")
+        line[..comment.unwrap_or(line.len())].trim_end()
     }
 }
 

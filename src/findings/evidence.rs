@@ -11,7 +11,8 @@ pub const UNDECLARED: Rule = Rule {
     when: "There is no recording, and `pose.convention` is unstated, or there are augmentation \
         steps and `skips` is unstated, or a training config has a transform that is not understood.",
     why: "Nothing passes on an assumption. The tables show what each convention would do, but not \
-        which one is the pipeline's.",
+        which one is the pipeline's. Without a convention no row is gated, and `gates.allow` does \
+        not lower this finding.",
     mend: "Record the pipeline and pass `--recording DIR`, or state what is missing in the config or with `--set`.",
     test: undeclared,
 };
@@ -32,7 +33,8 @@ fn undeclared(audited: &Audited) -> Option<Raised> {
         (!augmentation.unknown.is_empty(), &unknown),
     ];
     let message = joined(gaps.into_iter().filter_map(|(is_open, gap)| is_open.then_some(gap)), " ");
-    (audited.evidence == Evidence::Declared && !message.is_empty()).then(|| Raised::new(message))
+    (audited.evidence == Evidence::Declared && !message.is_empty())
+        .then(|| Raised { is_firm: audited.gated.is_none(), ..Raised::new(message) })
 }
 
 pub const UNMATCHED: Rule = Rule {
@@ -51,7 +53,7 @@ fn unmatched(audited: &Audited) -> Option<Raised> {
         if audited.fails_on(Code::FutureRaysStarved) { audited.gates.min_valid_rays } else { 0 };
     let failed_scan = |row: &PairRow| {
         let matched = row.recorded.as_ref()?.matched;
-        let has_rays = row.conventions.get(RECORDED)?.rays.sampled >= fewest;
+        let has_rays = row.conventions.get(RECORDED)?.rays.distinct() >= fewest;
         if matched.present {
             (!matched.future && has_rays).then_some("future")
         } else {

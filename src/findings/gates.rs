@@ -64,6 +64,7 @@ impl Gates {
     }
 
     pub fn is_starved(&self, rays: &RayCounts) -> bool {
-        rays.valid < self.min_valid_rays || rays.valid_share().unwrap_or(0.0) < self.min_valid_share
+        rays.distinct() < self.min_valid_rays
+            || rays.valid_share().unwrap_or(0.0) < self.min_valid_share
     }
 }

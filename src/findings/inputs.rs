@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Audited, Check, Raised, Rule, Severity};
+use super::{Audited, Check, Evidence, Raised, Rule, Severity};
 use crate::checks::row::PairRow;
 use crate::dataset::pairs::tally;
 use crate::dataset::sequence::Skip;
@@ -43,7 +43,8 @@ fn unreadable(audited: &Audited) -> Option<Raised> {
 pub const SKIPPED: Rule = Rule {
     check: Check::Evidence,
     severity: Severity::Warning,
-    when: "A scan is missing or empty, or a pose is missing or unusable.",
+    when: "A scan is missing or empty, or a pose is missing or unusable. Inconclusive if that leaves \
+        over half of a recording unchecked.",
     why: "The verdict does not cover those pairs. ONCE stores some poses as all zeros, and a loader \
         that takes those for the identity misplaces the future.",
     mend: "Nothing, for a partial download. Otherwise make sure that the pipeline leaves out the same pairs.",
@@ -74,7 +75,19 @@ fn skipped(audited: &Audited) -> Option<Raised> {
             some_of(absent)
         ));
     }
-    (!sentences.is_empty()).then(|| Raised::new(sentences.join(" ")))
+    // A pipeline is free to leave pairs out, but these it did emit.
+    let emitted = audited.coverage.eligible_pairs;
+    let is_mostly_unchecked = audited.evidence == Evidence::Recorded
+        && !audited.is_shard
+        && 2 * audited.rows.len() < emitted;
+    if is_mostly_unchecked {
+        sentences.push(format!(
+            "So only {} that the pipeline emitted were checked.",
+            audited.out_of(audited.rows.len(), emitted)
+        ));
+    }
+    let severity = is_mostly_unchecked.then_some(Severity::Inconclusive);
+    (!sentences.is_empty()).then(|| Raised { severity, ..Raised::new(sentences.join(" ")) })
 }
 
 pub const TIME_GAP: Rule = Rule {

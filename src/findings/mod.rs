@@ -145,6 +145,8 @@ pub struct Audited<'a> {
     pub unmeasured: &'a [Unmeasured],
     pub coverage: &'a Coverage,
     pub evidence: Evidence,
+    /// Whether the rows are only a part of those that `coverage` counts.
+    pub is_shard: bool,
     /// The convention that is judged; `None` if nothing says what the pipeline does.
     pub gated: Option<&'a str>,
     pub conventions: &'a Conventions,

@@ -109,10 +109,9 @@ pub const OTHER_SEQUENCE: Rule = Rule {
 };
 
 fn other_sequence(audited: &Audited) -> Option<Raised> {
-    let mut crossing = audited.rows.iter().filter_map(|row| {
-        let recorded = row.recorded.as_ref().filter(|recorded| recorded.matched.future)?;
-        Some((row, recorded.other_sequence.as_ref()?))
-    });
+    let supervised =
+        audited.gated_rows().filter(|(row, own)| row.is_matched() && own.rays.valid > 0);
+    let mut crossing = supervised.filter_map(|(row, _)| Some((row, row.other_sequence()?)));
     let (row, other) = crossing.next()?;
     let message = format!(
         "In {} the future is from another sequence than the present, such as {other} after {}.",

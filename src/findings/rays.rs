@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Audited, Check, Raised, Rule, Severity};
+use crate::checks::row::{ConventionRow, PairRow};
 use crate::pipeline::conventions::CORRECTED;
 use crate::support::stats;
 use crate::support::words::percent;
@@ -13,7 +14,7 @@ pub const STARVED: Rule = Rule {
     check: Check::Rays,
     severity: Severity::Error,
     when: "At some offset, over `max_starved_share` of the pairs keep under `min_valid_share` of \
-        their sampled rays, or under `min_valid_rays`.",
+        their sampled rays, or under `min_valid_rays` distinct ones.",
     why: "The loss is averaged over the rays that pass the mask, so it looks healthy with a handful \
         of them. The future loss then teaches next to nothing, and its ablation measures nothing.",
     mend: "Map the future into the present scan's frame before the mask sees it.",
@@ -24,9 +25,17 @@ fn starved(audited: &Audited) -> Option<Raised> {
     let (gates, gated) = (audited.gates, audited.gated?);
     // Judged for each offset, so that a sound one cannot dilute a starved one.
     let offsets: BTreeSet<i32> = audited.rows.iter().map(|row| row.offset).collect();
+    // A pipeline is right to mask all of a future that lies beyond the end of the sequence.
+    let rows_at = |offset: i32| {
+        let is_dropped = |row: &PairRow, own: &ConventionRow| {
+            row.other_sequence().is_some() && own.rays.valid == 0
+        };
+        audited.gated_rows().filter(move |(row, own)| row.offset == offset && !is_dropped(row, own))
+    };
     let starved_of = |convention: &str, offset: i32| {
-        let rows = audited.rows.iter().filter(|row| row.offset == offset);
-        let counts = rows.filter_map(|row| Some(&row.conventions.get(convention)?.rays));
+        let counts = rows_at(offset)
+            .map(|(row, _)| row)
+            .filter_map(|row| Some(&row.conventions.get(convention)?.rays));
         counts.fold((0, 0), |(starved, all), rays| {
             (starved + usize::from(gates.is_starved(rays)), all + 1)
         })
@@ -36,10 +45,8 @@ fn starved(audited: &Audited) -> Option<Raised> {
         stats::share(starved, all).filter(|&share| share > gates.max_starved_share)
     };
     let (&offset, _) = stats::worst(&offsets, |&&offset| share_of(gated, offset))?;
-    let at_offset = audited
-        .gated_rows()
-        .filter(|(row, own)| row.offset == offset && gates.is_starved(&own.rays));
-    let ((row, own), _) = stats::worst(at_offset, |(_, own)| Some(-(own.rays.valid as f64)))?;
+    let at_offset = rows_at(offset).filter(|(_, own)| gates.is_starved(&own.rays));
+    let ((row, own), _) = stats::worst(at_offset, |(_, own)| Some(-(own.rays.distinct() as f64)))?;
 
     let (starved, all) = starved_of(gated, offset);
     let [x, y, z] = own.rays.rejected_by_axis;
@@ -53,6 +60,10 @@ fn starved(audited: &Audited) -> Option<Raised> {
         own.rays.valid,
         own.rays.sampled,
     );
+    if own.rays.repeated > 0 {
+        message +=
+            &format!(" Only {} of those it keeps differ from each other.", own.rays.distinct());
+    }
     let is_in_place = own.target_error_m().is_some_and(|error| error <= gates.max_target_error_m);
     let mend = if audited.rays.count.limit() < gates.min_valid_rays {
         Some(

@@ -23,7 +23,7 @@ pub const NO_MOTION: Rule = Rule {
     severity: Severity::Inconclusive,
     when: "No pair with 0.25 m of travel or more was measured.",
     why: "On a standing car most pose faults change nothing, so they would pass. If no pair at all \
-        was measured, `gates.allow` does not lower this finding.",
+        was measured or matched, `gates.allow` does not lower this finding.",
     mend: "Audit sequences in which the car drives, at an offset other than 0, with their scans on disk.",
     test: no_motion,
 };
@@ -44,7 +44,7 @@ fn no_motion(audited: &Audited) -> Option<Raised> {
                 .into()
         }
     };
-    Some(Raised { is_firm: audited.rows.is_empty(), ..Raised::new(message) })
+    Some(Raised { is_firm: !audited.rows.iter().any(PairRow::is_matched), ..Raised::new(message) })
 }
 
 pub const DISAGREE: Rule = Rule {

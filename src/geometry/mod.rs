@@ -66,3 +66,12 @@ pub fn selected<T: Copy>(items: &[T], flags: &[bool]) -> Vec<T> {
     kept.truncate(count);
     kept
 }
+
+/// Whether a point that a pipeline emitted is a position at all, and not NaN or some filler.
+pub fn is_real(point: &Point) -> bool {
+    point.iter().all(|value| f64::from(value.abs()) <= crate::support::limits::COORDINATE_M)
+}
+
+pub fn mapped(points: &[Point], transform: &Transform) -> Vec<Point> {
+    map_points(points, transform, |[x, y, z]| [x as f32, y as f32, z as f32])
+}

@@ -61,6 +61,7 @@ impl<'a> Declared<'a> {
                 self.augmentation.future_origin * volume_from_future * self.raw.future.sensor,
             ),
             valid: None,
+            repeats: Vec::new(),
         };
         if self.options.mask_first {
             let mut passing =

@@ -37,6 +37,8 @@ pub struct Rays {
     pub origins: Origins,
     /// The pipeline's own mask, if it is known.
     pub valid: Option<Vec<bool>>,
+    /// The rays that end where an earlier one does, as padding and resampling leave them.
+    pub repeats: Vec<usize>,
 }
 
 impl Rays {
@@ -60,6 +62,13 @@ pub enum Origins {
 }
 
 impl Origins {
+    pub fn first(&self) -> Option<&Vector> {
+        match self {
+            Self::Shared(origin) => Some(origin),
+            Self::EachRay(origins) => origins.first(),
+        }
+    }
+
     #[inline]
     pub fn of_ray(&self, ray: usize) -> &Vector {
         match self {

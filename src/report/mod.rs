@@ -89,6 +89,7 @@ impl Report {
             unmeasured: &unmeasured,
             coverage: &coverage,
             evidence,
+            is_shard: shard.is_some(),
             gated: gated(&config, evidence),
             conventions: config.conventions.as_ref().unwrap_or(&Conventions::new()),
             rays: &config.rays,

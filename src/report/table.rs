@@ -80,6 +80,12 @@ impl<'a, T> Builder<'a, T> {
         }
     }
 
+    /// Adds something that holds for this target alone.
+    pub fn note(mut self, note: String) -> Self {
+        self.table.notes.push(note);
+        self
+    }
+
     /// Puts the columns that follow under a heading.
     pub fn group(self, heading: &str) -> Self {
         Self { group: heading.into(), ..self }
@@ -165,7 +171,7 @@ impl Table {
                 joined.rows[position].cells.extend(cells);
                 next = position + 1;
             }
-            joined.notes.extend(table.notes[1..].iter().map(|note| format!("{label}: {note}")));
+            joined.notes.push(format!("{label}: {}", table.notes[1..].join(" ")));
             joined.columns.extend(table.columns);
             joined.columns[before..]
                 .iter_mut()

@@ -49,11 +49,9 @@ fn with_distances(report: &Report) -> Vec<SummaryRow> {
 }
 
 pub fn rays(report: &Report) -> Table {
-    let what = format!(
-        "Future rays for each pair, mean over pairs. Share is valid over sampled, under the {} mask.",
-        report.protocol.config.rays.mask
-    );
-    by_convention(report, &report.summary, ["rays", "Future rays"], &what)
+    let what = "Rays for each pair, mean over pairs. Share is valid over sampled.";
+    by_convention(report, &report.summary, ["rays", "Future rays"], what)
+        .note(format!("The mask is {}.", report.protocol.config.rays.mask))
         .figure("candidates", Unit::Rays, |row| of(&row.rays.candidates, |stat| stat.mean))
         .figure("sampled", Unit::Rays, |row| of(&row.rays.sampled, |stat| stat.mean))
         .figure("valid", Unit::Rays, |row| of(&row.rays.valid, |stat| stat.mean))
@@ -121,10 +119,10 @@ pub fn distance(report: &Report, chosen: Option<&[&PairRow]>) -> Table {
     Builder::new(table, &distance_rows(report), |row| {
         (vec![row.offset.to_string(), row.name.into()], report.gated() == Some(row.name))
     })
-    .group(heading)
+    .group(&format!("{heading} (m)"))
     .figure("all", Unit::Metres, |row| in_pair(row, ConventionRow::distance_m))
     .figure("structure", Unit::Metres, |row| in_pair(row, ConventionRow::structure_distance_m))
-    .group("mean over pairs")
+    .group("mean over pairs (m)")
     .mean("all", Unit::Metres, |row| mean(row.all))
     .mean("structure", Unit::Metres, |row| mean(row.structure))
     .count("pairs", |row| row.all.as_ref().map_or(0, |stat| stat.count))
@@ -172,9 +170,11 @@ pub fn origins(report: &Report) -> Table {
         row.origins.origin_error_m.into_array()[scan].is_some_and(|error| error > gate)
     };
     Builder::new(table, &[0, 1], |&scan| (vec![SCANS[scan].into()], false))
+        .group("origin error (m)")
         .mean("mean", Unit::Metres, |&scan| mean(&stats[scan]))
         .figure("p95", Unit::Metres, |&scan| of(&stats[scan], |stat| stat.p95))
         .figure("max", Unit::Metres, |&scan| of(&stats[scan], |stat| stat.max))
+        .group("")
         .count("pairs", |&scan| stats[scan].as_ref().map_or(0, |stat| stat.count))
         .figure("over gate", Unit::Count, |&scan| {
             stats[scan]
@@ -200,7 +200,7 @@ pub fn surface_error(report: &Report) -> Table {
         let class = |row: &SummaryRow| row.supervision.as_ref().map(class).unwrap_or_default();
         table = table
             .group(heading)
-            .figure("error", Unit::Metres, |row| class(row).mean)
+            .figure("mean (m)", Unit::Metres, |row| class(row).mean)
             .count("rays", |row| class(row).rays);
     }
     table.build()
@@ -264,7 +264,7 @@ pub fn sliced(report: &Report, by: SliceBy) -> Table {
         builder = builder.count("returns", |(slice, ..)| slice.returns);
     }
     builder
-        .mean("target error", Unit::Metres, |(.., own)| own.target_error_m)
-        .mean("structure", Unit::Metres, |(.., own)| own.structure_distance_m)
+        .mean("target error (m)", Unit::Metres, |(.., own)| own.target_error_m)
+        .mean("structure (m)", Unit::Metres, |(.., own)| own.structure_distance_m)
         .build()
 }

@@ -192,6 +192,10 @@ fn nothing_passes_on_an_assumption() {
         assert_eq!(codes(&report, "inconclusive"), ["pipeline-undeclared"]);
         assert_has(message(&report, "pipeline-undeclared"), &[gap]);
     }
+    assert_eq!(
+        once(&["pose.convention=", "gates.allow=pipeline-undeclared"])["verdict"],
+        "inconclusive"
+    );
     assert_eq!(codes(&once(&["gates.deny=code-not-observed"]), "error"), ["code-not-observed"]);
 }
 

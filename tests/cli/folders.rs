@@ -124,7 +124,7 @@ fn a_bad_pose_file_is_refused_at_its_line() {
             joined(&row, " ")
         })
     };
-    let cases: [(String, &[&str]); 9] = [
+    let cases: [(String, &[&str]); 10] = [
         (tum(|row| row[0] -= 0.5), &["poses.txt:3", "is not after", "line 2"]),
         (tum(|row| row[7] = 5.0), &["poses.txt:3", "quaternion has length"]),
         (tum(|row| row[1] = f64::NAN), &["poses.txt:3", "`NaN`"]),
@@ -139,6 +139,7 @@ fn a_bad_pose_file_is_refused_at_its_line() {
             &["poses.txt:1", "no column qx"],
         ),
         ("x y z qx qy qz qw scan\n0 0 0 0 0 0 1 other.bin".into(), &["poses.txt:2", "`other.bin`"]),
+        (tum(|_| {}) + "#VALUE! 0 0 0 0 0 0 1", &["poses.txt:5", "`#VALUE!`"]),
         ("# nothing".into(), &["poses.txt", "no pose"]),
     ];
     for (text, parts) in cases {

@@ -208,3 +208,53 @@ def test_a_future_from_the_next_sequence_fails(pair, audit, random):
     crossing = Pair(pair.root, pair.present, pipeline.once_frames(pair.root, "000002")[0])
     report = audit(pair, sample(pair, random), sample(crossing, random))
     assert codes(report) == ["future-from-other-sequence"]
+    masked = {**sample(crossing, random), "future_valid": np.zeros(6144, bool)}
+    audit(pair, sample(pair, random), masked).assert_passed()
+
+
+@pytest.mark.parametrize("filler", ["resampled", "zeros"])
+def test_a_sampler_of_fixed_size_does_not_hide_starvation(pair, audit, random, filler):
+    emitted = sample(pair, random)
+    for rays, expected in [(4, ["future-rays-starved"]), (2000, [])]:
+        points = np.resize(emitted["future_points"][:rays], (6144, 3))
+        points[rays:] *= filler == "resampled"
+        assert codes(audit(pair, {**emitted, "future_points": points})) == expected
+
+
+def test_the_origins_of_masked_padding_are_not_judged(pair, audit, random):
+    emitted, valid = sample(pair, random), np.arange(6144) < 5000
+    for filler in [0, np.nan]:
+        origins = np.where(valid[:, None], emitted["future_origins"], filler)
+        audit(pair, {**emitted, "future_origins": origins, "future_valid": valid}).assert_passed()
+
+
+def test_wrong_origins_that_another_sweep_shares_are_judged(pair, audit, random):
+    own, mapping = pair.future.usable(), pair.mapping()
+    merged = pipeline.with_sweeps(own, random)
+    emitted = emit(pair, np.eye(4), mapping, pair.present.points(), merged)
+    origins = np.where(np.arange(len(merged))[:, None] < 0.9 * len(own), mapping[:3, 3], 0)
+    assert codes(audit(pair, {**emitted, "future_origins": origins})) == ["origin-misplaced"]
+
+
+def test_a_few_rows_in_place_do_not_excuse_the_rest(pair, audit, random):
+    own = subset(pair.future.usable(), None, random)
+    emitted = emit(pair, np.eye(4), pair.mapping(["applied-twice"]), pair.present.points(), own)
+    emitted["future_points"][:800] = moved(own[:800], pair.mapping())
+    assert finding(audit(pair, emitted), "future-misplaced").faults == [["applied-twice"]]
+
+
+def test_a_recorded_future_at_offset_0_can_be_misplaced_too(pair, audit, random):
+    same = Pair(pair.root, pair.present, pair.present)
+    audit(pair, sample(pair, random), sample(same, random)).assert_passed()
+    shifted = sample(same, random, order=lambda a, _: a @ rigid(np.eye(3), (3, 0, 0)))
+    assert codes(audit(pair, sample(pair, random), shifted)) == ["future-misplaced"]
+
+
+def test_a_recording_that_went_mostly_unchecked_does_not_pass(pair, audit, random):
+    sound = sample(pair, random)
+    zero_pose = {**sound, "future_id": 1616103604000}
+    audit(pair, sound, zero_pose).assert_passed()
+    assert codes(audit(pair, sound, zero_pose, zero_pose), "inconclusive") == ["pairs-skipped"]
+    unmatched = {**sound, "future_points": sound["future_points"] / 75}
+    allowed = {"gates.allow": ["samples-unmatched", "no-motion"]}
+    assert audit(pair, unmatched, set=allowed).verdict == "inconclusive"

@@ -101,3 +101,11 @@ def test_it_draws_nothing_and_looks_at_nothing_past_its_limit(tmp_path):
 def test_a_bad_sample_is_refused_where_it_is_added(tmp_path, arguments, problem):
     with pytest.raises((TypeError, ValueError), match=problem):
         Recorder(tmp_path).add(*arguments)
+
+
+def test_replacing_from_rank_0_alone_clears_a_run_that_had_one_rank(tmp_path, monkeypatch):
+    add_many(Recorder(tmp_path, limit=4), 0)
+    monkeypatch.setenv("RANK", "0")
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    add_many(Recorder(tmp_path, limit=4, existing="replace"), 100)
+    assert ids(tmp_path) == [100, 101]

@@ -130,11 +130,14 @@ def test_an_arm_without_futures_cannot_pass(pair, audit, random):
 
 def test_compare_tells_frames_points_and_augmentations_apart(pair, random, tmp_path):
     base = sample(pair, random)
-    points = base["present_points"]
+    points, again = base["present_points"], draw_augmentation(random)
     arms = {
         "base": base,
         "same": present_only(base),
-        "augmentation": {**base, "present_points": moved(points, draw_augmentation(random))},
+        "augmentation": {
+            **base,
+            **{key: moved(base[key], again) for key in ("present_points", "present_origins")},
+        },
         "present_points": {**base, "present_points": points[::-2]},
         "present_origins": {**base, "present_origins": np.zeros(3)},
         "present_frames": {**base, "present_id": base["future_id"]},
@@ -147,3 +150,10 @@ def test_compare_tells_frames_points_and_augmentations_apart(pair, random, tmp_p
         output = command("compare", tmp_path / "base", tmp_path / key, code=1)
         assert f"UNEXPECTED  {key}:" in output and "1 unexpected" in output
         command("compare", tmp_path / "base", tmp_path / key, "--expect", key)
+    np.savez(
+        tmp_path / "same/same.npz", **{**arms["present_origins"], "present_points": points[::-1]}
+    )
+    output = command(
+        "compare", tmp_path / "base", tmp_path / "same", "--expect=present_points", code=1
+    )
+    assert "UNEXPECTED  present_origins" in output

@@ -11,7 +11,7 @@ use crate::dataset::pose::QuaternionOrder;
 use crate::dataset::pose_file::{PoseRow, add_times, read_poses};
 use crate::dataset::sequence::{Frame, Sequence, Skip};
 use crate::dataset::{SCAN_EXTENSIONS, las_scan, raw};
-use crate::geometry::{Point, Transform, map_points, narrow};
+use crate::geometry::{Point, Transform, mapped, narrow};
 use crate::support::error::{Error, InFile, Result};
 use crate::support::files;
 use crate::support::words::counted;
@@ -76,7 +76,7 @@ fn in_scan_frame(points: Vec<Point>, scan_from_stored: &Transform) -> Result<Vec
         far_m if far_m > 100_000.0 => Err(format!(
             "float32 cannot hold centimetres {far_m:.0} m from zero; store georeferenced scans as LAS or float64 .npy"
         )),
-        _ => Ok(map_points(&points, scan_from_stored, |point| point.map(|value| value as f32))),
+        _ => Ok(mapped(&points, scan_from_stored)),
     }
 }
 

@@ -9,7 +9,7 @@ use super::Probes;
 use crate::geometry::fitting::fit_similarity;
 use crate::geometry::neighbours::Neighbours;
 use crate::geometry::surfaces::principal_axes;
-use crate::geometry::{Transform, Vector};
+use crate::geometry::{Point, Transform, Vector, widen};
 use crate::support::random::{self, Random};
 
 const YAWS: u32 = 24;
@@ -65,12 +65,12 @@ const ATTEMPTS: [(Starts, &[Round], f64); 8] = [
 /// Guesses at `raw_from_emitted`, cheapest first. Each attempt is made only when it is asked for.
 pub fn rough_fits<'a>(
     raw: &'a Neighbours,
+    unthinned: &[Point],
     probes: &'a Probes,
     hints: &'a [Transform],
 ) -> impl Iterator<Item = Transform> + 'a {
     let mut random = random::keyed(0, &["starts"]);
-    let drawn: Vec<Vector> =
-        (0..2048).map(|_| raw.point(random.random_range(0..raw.count() as u32) as usize)).collect();
+    let drawn: Vec<Vector> = random::spread(unthinned, 2048).map(widen).collect();
     let (raw_frame, emitted_frame) = (level_frame(&drawn), level_frame(&probes.drawn));
     ATTEMPTS.into_iter().flat_map(move |(starts, rounds, fitted_share)| {
         let mut fits: Vec<Transform> = match starts {

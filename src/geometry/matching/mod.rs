@@ -9,10 +9,10 @@ mod lock;
 mod probes;
 
 pub use self::probes::Probes;
-use super::neighbours::Neighbours;
+use super::neighbours::{Neighbours, thinned};
 use super::search::ScanTree;
 use super::surfaces::principal_axes;
-use super::{Point, Transform, map_points, selected, widen};
+use super::{Point, Transform, is_real, mapped, selected, widen};
 use crate::support::stats;
 
 /// An emitted point this near to a raw return is that return. Rounding at map-sized coordinates
@@ -21,9 +21,12 @@ pub const EXACT_M: f64 = 0.002;
 /// This many exact probes do not come by chance.
 const LEAST_EXACT: usize = 20;
 
+/// The rough search runs on a thinned scan, where a query far from any return costs much less.
+const COARSE_VOXEL_M: f32 = 0.4;
+
 /// How much of a cloud must be the named scan's.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Coverage {
+pub enum Portion {
     /// Any part, as in merged sweeps.
     Partial,
     /// More than the tenth of its returns that a standing car's scans have in common.
@@ -33,18 +36,13 @@ pub enum Coverage {
 pub struct Matcher<'a> {
     pub raw: &'a ScanTree,
     pub probes: Probes,
-    pub coverage: Coverage,
+    pub portion: Portion,
 }
 
 /// All transforms here are `emitted_from_raw`.
 impl Matcher<'_> {
-    /// The first of `candidates` that fits, or else the best. This needs only three points.
+    /// The one of `candidates` that fits, if any does. This needs only three points.
     pub fn choose(&self, candidates: impl IntoIterator<Item = Transform>) -> Option<Transform> {
-        let mut candidates = candidates.into_iter();
-        let likeliest = candidates.next()?;
-        if self.accepts(&likeliest) {
-            return Some(likeliest);
-        }
         let few = ScanTree::new(self.probes.first_points(96));
         let mut scored = Vec::new();
         for candidate in candidates {
@@ -54,8 +52,11 @@ impl Matcher<'_> {
                 break;
             }
         }
-        let ((best, _), _) = stats::worst(scored, |(_, exact)| Some(*exact as f64))?;
-        self.accepts(&best).then_some(best)
+        // The first is the likeliest, and yields only to one that places far more of the scan.
+        let (&(best, most), _) = stats::worst(&scored, |(_, exact)| Some(*exact as f64))?;
+        let likeliest =
+            scored.first().filter(|(_, exact)| 3 * exact.max(&2) >= most).map(|(first, _)| *first);
+        likeliest.into_iter().chain([best]).find(|candidate| self.accepts(candidate))
     }
 
     /// Searches all similarities, starting near `hints`.
@@ -64,11 +65,15 @@ impl Matcher<'_> {
             return None;
         }
         let raw = Neighbours::new(self.raw.points().to_vec())?;
+        let coarse = Neighbours::new(thinned(self.raw.points(), COARSE_VOXEL_M))?;
         let hints: Vec<_> = hints.iter().map(Transform::inverse).collect();
-        align::rough_fits(&raw, &self.probes, &hints).find_map(|raw_from_emitted| {
-            let locked = lock::lock(&raw, &self.probes.spread_out, &raw_from_emitted)?.inverse();
-            self.accepts(&locked).then_some(locked)
-        })
+        align::rough_fits(&coarse, self.raw.points(), &self.probes, &hints).find_map(
+            |raw_from_emitted| {
+                let locked =
+                    lock::lock(&raw, &self.probes.spread_out, &raw_from_emitted)?.inverse();
+                self.accepts(&locked).then_some(locked)
+            },
+        )
     }
 
     fn accepts(&self, emitted_from_raw: &Transform) -> bool {
@@ -79,7 +84,7 @@ impl Matcher<'_> {
         // Points on a line stay exact under a wrong turn about that line.
         let span_a_plane =
             principal_axes(&exact).is_some_and(|(_, [_, (width_m, _), _])| width_m > 1.0);
-        let is_enough = self.coverage == Coverage::Partial || share >= 0.3;
+        let is_enough = self.portion == Portion::Partial || share >= 0.3;
         (exact.len() >= LEAST_EXACT && span_a_plane && is_enough)
             || (exact.len() >= 3 && share >= 0.75)
     }
@@ -102,10 +107,9 @@ fn are_exact(
 
 /// Whether each of `emitted` is an image of a raw return.
 pub fn exact_rows(raw: &ScanTree, emitted: &[Point], raw_from_emitted: &Transform) -> Vec<bool> {
-    // A row that is no number becomes one that is far from any return.
-    let in_raw = map_points(emitted, raw_from_emitted, |point| {
-        point.map(|value| if value.abs() < 1e6 { value as f32 } else { 1e6 })
-    });
+    let mut in_raw = mapped(emitted, raw_from_emitted);
+    // A row that is no position becomes one that is far from any return.
+    in_raw.iter_mut().filter(|point| !is_real(point)).for_each(|point| *point = [1e9; 3]);
     let tree = ScanTree::new(in_raw);
     let mut exact = vec![false; emitted.len()];
     tree.indices()

@@ -4,8 +4,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x8};
 
 use crate::geometry::search::ScanTree;
-use crate::geometry::{Point, Vector, narrow, widen};
-use crate::support::{limits, random};
+use crate::geometry::{Point, Vector, is_real, narrow, widen};
+use crate::support::random;
 
 const PROBES: usize = 512;
 const DRAWN: usize = 4096;
@@ -24,9 +24,7 @@ pub struct Probes {
 impl Probes {
     pub fn new(emitted: &[Point]) -> Self {
         let mut real = emitted.to_vec();
-        real.retain(|point| {
-            point.iter().all(|value| f64::from(value.abs()) <= limits::COORDINATE_M)
-        });
+        real.retain(is_real);
         let drawn = random::first_of_shuffle(real, DRAWN, &mut random::keyed(0, &["probes"]));
         let spread_out = dispatch!(Level::new(), simd => farthest_points(simd, &drawn));
         Self {

@@ -9,7 +9,7 @@ use zip::result::ZipError;
 
 use crate::dataset::array::Array;
 use crate::geometry::transform::upper_rows;
-use crate::geometry::{Point, Transform, Vector};
+use crate::geometry::{Point, Transform, Vector, is_real, narrow};
 use crate::pipeline::sample::Origins;
 use crate::support::error::{Error, InFile, Result};
 use crate::support::{files, limits, words};
@@ -20,14 +20,15 @@ const FUTURE_KEYS: [&str; 4] = ["future_id", "future_points", "future_origins", 
 pub struct Emitted {
     pub points: Vec<Point>,
     pub origins: Option<Origins>,
+    /// The pipeline's own mask.
+    pub valid: Option<Vec<bool>>,
 }
 
 pub struct RecordedSample {
     pub present: Emitted,
     pub future: Emitted,
-    pub future_valid: Option<Vec<bool>>,
-    /// For a future that is kept in its own frame.
-    pub present_from_future: Option<Transform>,
+    /// The identity, unless the future is kept in its own frame.
+    pub present_from_future: Transform,
     pub fingerprint: u64,
 }
 
@@ -67,19 +68,23 @@ impl<R: Read + Seek> SampleFile<R> {
 
     pub fn present(&mut self) -> Result<Emitted> {
         let points = self.required("present_points", |array| array.points(&Transform::IDENTITY))?;
-        let origins = self.optional("present_origins", |array| origins(array, points.len()))?;
-        Ok(Emitted { points, origins })
+        let origins = self.optional("present_origins", |array| origins(array, &points, None))?;
+        Ok(Emitted { points, origins, valid: None })
     }
 
     pub fn sample(mut self) -> Result<RecordedSample> {
         let present = self.present()?;
         let points = self.required("future_points", |array| array.points(&Transform::IDENTITY))?;
-        let origins = Some(self.required("future_origins", |array| origins(array, points.len()))?);
+        let valid = self.optional("future_valid", |array| validity(array, &points))?;
+        let origins = Some(
+            self.required("future_origins", |array| origins(array, &points, valid.as_deref()))?,
+        );
         Ok(RecordedSample {
             present,
-            future_valid: self.optional("future_valid", |array| validity(array, &points))?,
-            future: Emitted { points, origins },
-            present_from_future: self.optional("present_from_future", matrix)?,
+            future: Emitted { points, origins, valid },
+            present_from_future: self
+                .optional("present_from_future", matrix)?
+                .unwrap_or(Transform::IDENTITY),
             fingerprint: self.hash.digest(),
         })
     }
@@ -128,11 +133,13 @@ impl<R: Read + Seek> SampleFile<R> {
     }
 }
 
-fn is_position(position: &Vector) -> bool {
-    position.norm() <= limits::COORDINATE_M
-}
-
-fn origins(array: &Array, points: usize) -> Result<Origins, String> {
+/// The origin of a row that is masked out, or is no number, may be anything.
+fn origins(array: &Array, points: &[Point], valid: Option<&[bool]>) -> Result<Origins, String> {
+    let is_ray = |row: usize| {
+        points.get(row).is_none_or(is_real)
+            && valid.is_none_or(|valid| valid.get(row) != Some(&false))
+    };
+    let points = points.len();
     let all: Vec<Vector> = match array.shape[..] {
         [3] => vec![Vector::from_vec(array.numbers()?)],
         [rows, _] if rows == points || rows == 1 => array.rows()?.collect(),
@@ -144,11 +151,17 @@ fn origins(array: &Array, points: usize) -> Result<Origins, String> {
             ));
         }
     };
-    match (all.iter().position(|origin| !is_position(origin)), all.first()) {
+    match (
+        (0..all.len())
+            .find(|&row| !is_real(&narrow(&all[row])) && (all.len() < points || is_ray(row))),
+        all.first(),
+    ) {
         (Some(row), _) => Err(format!(
             "row {row} is NaN, infinite or absurdly large; an origin is a position in metres"
         )),
-        (None, Some(first)) if all.iter().all(|origin| origin == first) => {
+        (None, Some(first))
+            if is_real(&narrow(first)) && all.iter().all(|origin| origin == first) =>
+        {
             Ok(Origins::Shared(*first))
         }
         _ => Ok(Origins::EachRay(all)),
@@ -168,11 +181,7 @@ fn validity(array: &Array, points: &[Point]) -> Result<Vec<bool>, String> {
     if let Some(other) = flags.iter().find(|&&flag| flag != 0.0 && flag != 1.0) {
         return Err(format!("expected true or false, found {other}"));
     }
-    Ok(flags
-        .iter()
-        .zip(points)
-        .map(|(&flag, point)| flag == 1.0 && point.iter().all(|value| value.is_finite()))
-        .collect())
+    Ok(flags.iter().zip(points).map(|(&flag, point)| flag == 1.0 && is_real(point)).collect())
 }
 
 fn matrix(array: &Array) -> Result<Transform, String> {

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::diagnosis::{Explanations, FIT_M};
 use super::file::RecordedSample;
-use super::rows::own_rows;
-use crate::geometry::matching::{Coverage, Matcher, Probes};
+use super::rows::{own_rows, repeats};
+use crate::geometry::matching::{Matcher, Portion, Probes};
 use crate::geometry::motion::Motion;
 use crate::geometry::search::ScanTree;
 use crate::geometry::wording::in_words;
-use crate::geometry::{Point, Transform, Vector, map_points, widen};
+use crate::geometry::{Point, Transform, Vector, mapped, widen};
 use crate::pipeline::faults::Fault;
 use crate::pipeline::sample::{Carried, Geometry, Origins, RawPair, Rays, Sample};
 use crate::support::random;
@@ -54,7 +54,7 @@ pub struct Recovery<'a> {
 
 /// The similarity that takes `raw` to `emitted`, such as a present scan's augmentation.
 pub fn find_augmentation(raw: &ScanTree, emitted: &[Point]) -> Option<Transform> {
-    let matcher = Matcher { raw, probes: Probes::new(emitted), coverage: Coverage::Partial };
+    let matcher = Matcher { raw, probes: Probes::new(emitted), portion: Portion::Partial };
     matcher.choose([Transform::IDENTITY]).or_else(|| matcher.search(&[]))
 }
 
@@ -69,16 +69,17 @@ impl Recovery<'_> {
             .and_then(|augmentation| self.geometry(raw, &recorded, augmentation, &mut row));
         row.matched = [augmentation.is_some(), geometry.is_some()].into();
 
-        let emitted_from_stored = recorded.present_from_future.unwrap_or(Transform::IDENTITY);
+        let emitted_from_stored = recorded.present_from_future;
         let rays = Rays {
             candidates,
+            repeats: repeats(&recorded.future.points),
             endpoints: Arc::new(recorded.future.points),
             volume_from_endpoints: Transform::IDENTITY,
             scan_from_endpoints: geometry
                 .as_ref()
                 .map(|found| found.future.emitted_from_scan.inverse() * emitted_from_stored),
             origins: recorded.future.origins.unwrap_or(Origins::Shared(Vector::zeros())),
-            valid: recorded.future_valid,
+            valid: recorded.future.valid,
         };
         Recovered {
             sample: Sample { rays, geometry },
@@ -98,30 +99,21 @@ impl Recovery<'_> {
         let corrected = raw.poses.present_from_future();
         let returns = random::spread(raw.future.usable.points(), 64).map(widen).collect();
         let explanations = Explanations::new(self.combinations, raw.poses, returns);
-        let emitted_from_stored = recorded.present_from_future.unwrap_or(Transform::IDENTITY);
-        let emitted = map_points(&recorded.future.points, &emitted_from_stored, |point| {
-            point.map(|value| value as f32)
-        });
+        let emitted_from_stored = recorded.present_from_future;
+        let emitted = mapped(&recorded.future.points, &emitted_from_stored);
         let motion = Motion::of(&corrected);
         let may_be_a_twin = motion.is_standing() && emitted.len() <= raw.future.returns.len();
-        let coverage = if may_be_a_twin { Coverage::Substantial } else { Coverage::Partial };
-        let matcher = Matcher { raw: &raw.future.usable, probes: Probes::new(&emitted), coverage };
+        let portion = if may_be_a_twin { Portion::Substantial } else { Portion::Partial };
+        let matcher = Matcher { raw: &raw.future.usable, probes: Probes::new(&emitted), portion };
         let emitted_from_future = (matcher.choose(explanations.candidates(augmentation)))
             .or_else(|| matcher.search(&[augmentation * corrected, augmentation, corrected]))?;
         let (future_augmentation, mapping) =
             explanations.split(emitted_from_future, augmentation, self.gate_m.min(HARMLESS_M));
 
-        let (present, future) = (&recorded.present, &recorded.future);
-        let present = own_rows(
-            raw.present,
-            &present.points,
-            present.origins.as_ref(),
-            &augmentation.inverse(),
-        );
+        let present = own_rows(raw.present, &recorded.present, &augmentation.inverse());
         let future = own_rows(
             raw.future,
-            &future.points,
-            future.origins.as_ref(),
+            &recorded.future,
             &(emitted_from_future.inverse() * emitted_from_stored),
         );
         row.unchecked_share = [present.unchecked_share, future.unchecked_share].into();

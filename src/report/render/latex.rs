@@ -1,11 +1,12 @@
 //! LaTeX tables that need only the booktabs package.
 
 use super::{Page, grounds};
-use crate::report::table::Table;
+use crate::report::table::{Table, span};
 use crate::support::words::{joined, printable};
 
-/// About what fits the width of a page in small type.
-const MOST_CHARACTERS: usize = 104;
+/// About what fits one column of text in `footnotesize`, and a two-column page in `scriptsize`.
+const NARROW_CHARACTERS: usize = 100;
+const WIDE_CHARACTERS: usize = 170;
 
 pub fn render(page: &Page) -> String {
     let mut text = String::from("% Written by lidar-audit. Needs \\usepackage{booktabs}.\n");
@@ -18,10 +19,14 @@ pub fn render(page: &Page) -> String {
 
 fn table(table: &Table) -> String {
     let caption = escaped(&table.notes.join(" ").replace('`', ""));
-    let blocks = joined(table.in_blocks(MOST_CHARACTERS).iter().map(tabular), "\\par\\medskip\n");
+    let size =
+        if span(&table.widths()) <= NARROW_CHARACTERS { "footnotesize" } else { "scriptsize" };
+    // The box keeps a table centred where it is wider than the text.
+    let boxed = |block: &Table| format!("\\makebox[\\linewidth]{{%\n{}}}\n", tabular(block));
+    let blocks = joined(table.in_blocks(WIDE_CHARACTERS).iter().map(boxed), "\\par\\medskip\n");
     format!(
         "\n\\begin{{table*}}[tp]\n\\centering\n\\caption[{title}]{{\\textbf{{{title}.}} {caption}}}\n\\label{{tab:{id}}}\n\
-         \\smallskip\\footnotesize\\setlength{{\\tabcolsep}}{{3pt}}\n{blocks}\\end{{table*}}\n",
+         \\smallskip\\{size}\\setlength{{\\tabcolsep}}{{3pt}}\n{blocks}\\end{{table*}}\n",
         title = table.title,
         id = table.id,
     )
@@ -55,7 +60,7 @@ fn tabular(table: &Table) -> String {
         let figures = row.cells.iter().map(|cell| escaped(cell).replace('-', "--"));
         text += &line(row.keys.iter().map(|key| escaped(key)).chain(figures).collect());
     }
-    text + "\\bottomrule\n\\end{tabular}\n"
+    text + "\\bottomrule\n\\end{tabular}"
 }
 
 fn escaped(text: &str) -> String {
