@@ -43,7 +43,8 @@ def check(bench: Bench) -> Iterator[str]:
                 [sys.executable, peer.__file__, name, config.parent]
                 for name in ("nanoflann", "scipy")
             ]
-            ours, *peers = in_turn([TOOL, "check", config, "--format=json"], *scripts, rounds=2)
+            ours, *peers = in_turn([TOOL, "check", config, "--format=json"], scripts[0], rounds=2)
+            peers += in_turn(scripts[1], rounds=1)
             for run in peers:
                 for pair, theirs in zip(ours.json()["pairs"], run.json(), strict=True):
                     for name, expected in theirs.items():

@@ -148,6 +148,7 @@ def test_bad_pickles_are_refused_and_nothing_runs(tmp_path):
         (pickle.dumps(once_infos())[:-50], "truncated"),
         (pickle.dumps(once_infos(), 0), "protocol 2 to 5"),
         (b"\x80\x04" + b"(" * 11_000_000, "limit"),
+        (b"\x80\x04N" + b"\x94" * 3_000_000, "limit"),
         (b"\x80\x04N" + b"r\xff\xff\xff\xff", "damaged"),
     ]:
         with pytest.raises(InputError, match=rf"infos\.pkl: .*{problem}"):

@@ -219,7 +219,7 @@ impl<'a> Machine<'a> {
             Some(&value) if slot <= self.memo.len() + 1 => self.memo.resize(slot + 1, value),
             _ => return damaged("a memo entry is out of place"),
         }
-        within(self.memo.len(), limits::PICKLE_VALUES, "objects")
+        self.within_budget(self.memo.len(), "objects")
     }
 
     #[inline]
@@ -233,13 +233,19 @@ impl<'a> Machine<'a> {
         };
         let start = self.pickle.items.len();
         self.pickle.items.extend(self.stack.drain(from..));
-        within(self.pickle.items.len(), limits::PICKLE_VALUES, "items in tuples")?;
+        self.within_budget(self.pickle.items.len(), "items in tuples")?;
         Ok(Value::Tuple(Span(start as u32, self.pickle.items.len() as u32)))
+    }
+
+    /// An object takes one byte to ask for and many to hold, so their number is tied to the bytes read.
+    #[inline]
+    fn within_budget(&self, count: usize, what: &str) -> Step {
+        within(count, limits::PICKLE_VALUES.min(1_000_000 + self.position / 3), what)
     }
 
     fn container(&mut self) -> Step<u32> {
         self.pickle.containers.push(Vec::new());
-        within(self.pickle.containers.len(), limits::PICKLE_VALUES / 2, "lists and dicts")?;
+        self.within_budget(self.pickle.containers.len(), "lists and dicts")?;
         Ok(self.pickle.containers.len() as u32 - 1)
     }
 
@@ -260,7 +266,7 @@ impl<'a> Machine<'a> {
             (_, Value::Callable(Callable::Mapping)) => self.container().map(Value::Dict),
             (Value::Tuple(arguments), Value::Callable(callable)) => {
                 self.pickle.calls.push(Call { callable, arguments, state: Span(0, 0) });
-                within(self.pickle.calls.len(), limits::PICKLE_VALUES / 2, "arrays")?;
+                self.within_budget(self.pickle.calls.len(), "arrays")?;
                 Ok(Value::Call(self.pickle.calls.len() as u32 - 1))
             }
             _ => damaged("something that is no function is called"),
@@ -273,7 +279,9 @@ fn within(count: usize, limit: usize, what: &str) -> Step {
     if count <= limit {
         Ok(())
     } else {
-        Err(format!("it has more than {limit} {what}, which is the limit; split the file"))
+        Err(format!(
+            "it has more than {limit} {what}, which is the limit here; is it an info file?"
+        ))
     }
 }
 

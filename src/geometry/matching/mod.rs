@@ -12,7 +12,7 @@ pub use self::probes::Probes;
 use super::neighbours::{Neighbours, thinned};
 use super::search::ScanTree;
 use super::surfaces::principal_axes;
-use super::{Point, Transform, is_real, mapped, selected, widen};
+use super::{Point, Transform, is_real, mapped, narrow, selected, widen};
 use crate::support::stats;
 
 /// An emitted point this near to a raw return is that return. Rounding at map-sized coordinates
@@ -43,7 +43,8 @@ pub struct Matcher<'a> {
 impl Matcher<'_> {
     /// The one of `candidates` that fits, if any does. This needs only three points.
     pub fn choose(&self, candidates: impl IntoIterator<Item = Transform>) -> Option<Transform> {
-        let few = ScanTree::new(self.probes.first_points(96));
+        // Drawn uniformly, since spread-out probes would give a small part the weight of a large one.
+        let few = ScanTree::new(self.probes.drawn.iter().take(128).map(narrow).collect());
         let mut scored = Vec::new();
         for candidate in candidates {
             let exact = self.count_exact(&few, &candidate);

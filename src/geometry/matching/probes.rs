@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x8};
 
 use crate::geometry::search::ScanTree;
-use crate::geometry::{Point, Vector, is_real, narrow, widen};
+use crate::geometry::{Point, Vector, is_real, widen};
 use crate::support::random;
 
 const PROBES: usize = 512;
@@ -32,10 +32,6 @@ impl Probes {
             spread_out: spread_out.iter().map(widen).collect(),
             tree: ScanTree::new(spread_out),
         }
-    }
-
-    pub fn first_points(&self, count: usize) -> Vec<Point> {
-        self.spread_out.iter().take(count).map(narrow).collect()
     }
 
     pub fn spans_a_scene(&self) -> bool {
