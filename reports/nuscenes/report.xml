@@ -12,11 +12,11 @@ Future rays
   none                7064     6144   5403  87.9%  85.4%-90.9%     13        0
   as-inspected        7064     6144      0   0.0%    0.0%-0.0%     13       13
 * corrected           7064     6144   5382  87.6%  85.0%-90.7%     13        0
-  Future rays for each pair, mean over pairs. Share is valid over sampled, under the endpoint mask.
-  Offset 1. 13 pairs, declared evidence. * marks the gated row.
+  Rays for each pair, mean over pairs. Share is valid over sampled. Offset 1. 13 pairs, declared
+  evidence. The mask is endpoint. * marks the gated row.
 
 Distance to the present scan
-                      -- worst pair --  ---------------- mean over pairs ----------------
+                        worst pair (m)  -------------- mean over pairs (m) --------------
   convention            all  structure    all       95% CI  structure       95% CI  pairs
   none                1.113      1.520  1.001  0.443-1.480      1.444  0.511-2.244     13
   as-inspected         1638       1638   1661    1660-1662       1661    1660-1662     13
@@ -38,6 +38,7 @@ Pose error
   1. 13 pairs, declared evidence. * marks the gated row.
 
 Ray origins
+           ------- origin error (m) -------
   scan      mean       95% CI    p95    max  pairs  over gate
   present  0.000  0.000-0.000  0.000  0.000     13          0
   future   0.000  0.000-0.000  0.000  0.000     13          0

@@ -12,11 +12,11 @@ Future rays
   none                8035     6144   5212  84.8%  83.2%-86.9%     16        0
   as-inspected        8035     6144   4916  80.0%  74.6%-86.9%     16        0
 * corrected           8035     6144   5212  84.8%  83.3%-86.9%     16        0
-  Future rays for each pair, mean over pairs. Share is valid over sampled, under the endpoint mask.
-  Offset 1. 16 pairs, declared evidence. * marks the gated row.
+  Rays for each pair, mean over pairs. Share is valid over sampled. Offset 1. 16 pairs, declared
+  evidence. The mask is endpoint. * marks the gated row.
 
 Distance to the present scan
-                      -- worst pair --  ---------------- mean over pairs ----------------
+                        worst pair (m)  -------------- mean over pairs (m) --------------
   convention            all  structure    all       95% CI  structure       95% CI  pairs
   none                2.149      3.007  1.160  0.427-1.730      1.592  0.465-2.469     16
   as-inspected        3.051      3.537  1.620  0.429-2.547      1.939  0.467-3.084     16
@@ -38,6 +38,7 @@ Pose error
   1. 16 pairs, declared evidence. * marks the gated row.
 
 Ray origins
+           ------- origin error (m) -------
   scan      mean       95% CI    p95    max  pairs  over gate
   present  0.000  0.000-0.000  0.000  0.000     16          0
   future   0.000  0.000-0.000  0.000  0.000     16          0

@@ -28,11 +28,11 @@ Future rays
   none                8035     6144   5212  84.8%  83.2%-86.9%     16        0
 * as-inspected        8035     6144   4916  80.0%  74.6%-86.9%     16        0
   corrected           8035     6144   5212  84.8%  83.3%-86.9%     16        0
-  Future rays for each pair, mean over pairs. Share is valid over sampled, under the endpoint mask.
-  Offset 1. 16 pairs, declared evidence. * marks the gated row.
+  Rays for each pair, mean over pairs. Share is valid over sampled. Offset 1. 16 pairs, declared
+  evidence. The mask is endpoint. * marks the gated row.
 
 Distance to the present scan
-                      -- worst pair --  ---------------- mean over pairs ----------------
+                        worst pair (m)  -------------- mean over pairs (m) --------------
   convention            all  structure    all       95% CI  structure       95% CI  pairs
   none                2.887      4.495  1.160  0.427-1.730      1.592  0.465-2.469     16
 * as-inspected        5.486      7.068  1.620  0.429-2.547      1.939  0.467-3.084     16
@@ -54,6 +54,7 @@ Pose error
   1. 16 pairs, declared evidence. * marks the gated row.
 
 Ray origins
+           ------- origin error (m) -------
   scan      mean       95% CI    p95    max  pairs  over gate
   present  0.679  0.594-0.746  1.119  1.490     16         16
   future   0.679  0.594-0.746  1.119  1.490     16         16
