@@ -20,7 +20,7 @@ pub fn open(path: &Path, limit: u64) -> io::Result<(File, u64)> {
     if size > limit {
         let limit_mib = limit >> 20;
         return Err(io::Error::other(format!(
-            "the file has {size} bytes, over the limit of {limit_mib} MiB; is it the right one?"
+            "the file has {size} bytes, over the limit of {limit_mib} MiB; check that it is the right file"
         )));
     }
     Ok((File::open(path)?, size))

@@ -1,5 +1,6 @@
 import _thread
 import json
+import signal
 import threading
 
 import lidar_audit
@@ -61,6 +62,8 @@ def test_another_thread_runs_meanwhile_and_ctrl_c_stops_the_run(tmp_path):
     (tmp_path / "data/0/0.json").write_text(json.dumps({"frames": frames}))
     for index in range(len(frames)):
         (folder / f"{index}.bin").symlink_to(scan)
+    # A job that a shell runs in the background starts with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(1, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         lidar_audit.check(tmp_path, set={"pairs.sample": "all", "pairs.offsets": range(1, 65)})
