@@ -33,7 +33,7 @@ pub enum Command {
     #[command(after_help = "\
 Examples:
   lidar-audit check configs/once.toml --out audit
-  lidar-audit check sample_scans/nuscenes --set pose.convention=corrected --set pairs.offsets=3
+  lidar-audit check sample_scans/nuscenes --set pose.convention=corrected
   lidar-audit check configs/openpcdet_once.yaml --recording rec")]
     Check {
         #[command(flatten)]

@@ -17,7 +17,7 @@ def fork(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", docs.PAGES, ids=lambda page: page.name)
 def test_snippets_run_and_links_lead_somewhere(fork, page):
-    for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
+    for target in re.findall(r"(?<!\")\]\(([^)#]+)", page.read_text()):
         assert (page.parent / target).exists(), target
     for language, text in docs.blocks(page, needing_torch=False):
         if "| parallel" in text:
