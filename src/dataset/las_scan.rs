@@ -48,16 +48,38 @@ fn check_length(bytes: &[u8], header: &las::raw::Header) -> Result<(), String> {
             bytes.get(usize::try_from(table).ok()?.checked_add(4)?..)?.first_chunk()
         });
         count == 0
-            || table == Some(u64::MAX)
-            || chunks.is_some_and(|chunks| u64::from(u32::from_le_bytes(*chunks)) <= count + 1)
+            || (table == Some(u64::MAX)
+                || chunks.is_some_and(|chunks| u64::from(u32::from_le_bytes(*chunks)) <= count + 1))
+                && holds_its_layers(bytes, header, count).is_some()
     };
     if is_whole {
         Ok(())
     } else {
         Err(format!(
-            "its header promises {count} points, and the file is shorter than that, so it is truncated"
+            "its header promises {count} points, and the file is shorter than that, so it is truncated or damaged"
         ))
     }
+}
+
+/// From point format 6 on, each compressed chunk is its first point, its count of points, the sizes
+/// of its layers, and those layers. The decoder allocates whatever the sizes claim.
+fn holds_its_layers(bytes: &[u8], header: &las::raw::Header, count: u64) -> Option<()> {
+    let format = las::point::Format::new(header.point_data_record_format).ok()?;
+    if !format.is_extended {
+        return Some(());
+    }
+    let first_point = usize::from(header.point_data_record_length);
+    let optional = [format.has_color, format.has_nir, format.has_waveform].map(usize::from);
+    let extra_bytes = first_point.checked_sub(format.len().into())?;
+    let layers = 9 + optional.iter().sum::<usize>() + extra_bytes;
+    let (mut rest, mut points) = (bytes.get(header.offset_to_point_data as usize + 8..)?, 0);
+    while points < count {
+        let (numbers, data) = rest.get(first_point..)?.split_at_checked(4 * (1 + layers))?;
+        let mut numbers = numbers.as_chunks().0.iter().map(|number| u32::from_le_bytes(*number));
+        points += u64::from(numbers.next()?);
+        rest = data.get(numbers.map(|size| size as usize).sum()..)?;
+    }
+    Some(())
 }
 
 /// No scan in metres is under a metre wide, and none in degrees is over a degree.

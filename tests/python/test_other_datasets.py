@@ -10,7 +10,7 @@ import numpy as np
 import pandas
 import pyarrow.feather
 import pytest
-from conftest import codes, command, finding, make_pair
+from conftest import command, finding, make_pair
 from scipy.spatial.transform import Rotation
 
 import pipeline
@@ -75,6 +75,23 @@ def test_scans_that_cannot_be_right_are_refused_with_the_reason(tmp_path, pair):
         assert "shorter" in reason()
 
 
+@pytest.mark.parametrize("point_format", [3, 6, 7, 8, 9, 10])
+def test_laz_of_several_chunks_is_read_unless_a_layer_outgrows_it(tmp_path, pair, point_format):
+    write_log(tmp_path, pair, "laz")
+    expected = distances(lidar_audit.check(tmp_path))
+    path = tmp_path / "scans/0.laz"
+    las = laspy.convert(laspy.read(path), point_format_id=point_format)
+    las.add_extra_dim(laspy.ExtraBytesParams("ring", "u2"))
+    las.points = las.points[np.arange(120_000) % len(las.points)]
+    las.write(path)
+    assert distances(lidar_audit.check(tmp_path)) == expected
+    if point_format >= 6:
+        header, damaged = laspy.read(path).header, bytearray(path.read_bytes())
+        damaged[header.offset_to_point_data + 8 + header.point_format.size + 7] = 0xFF
+        path.write_bytes(damaged)
+        assert "shorter" in finding(lidar_audit.check(tmp_path), "scan-unreadable").message
+
+
 def test_av2_points_are_in_the_egos_frame(tmp_path, pair):
     def pose_row(pose):
         x, y, z, w = Rotation.from_matrix(pose[:3, :3]).as_quat()
@@ -104,8 +121,8 @@ def test_av2_points_are_in_the_egos_frame(tmp_path, pair):
     assert row["candidates"] == pytest.approx(len(pair.future.usable()), abs=5)
     expected = distances(lidar_audit.check(pair.root), pair.present.path.name)[6]
     assert row["distance_mean_m"] == pytest.approx(expected, abs=0.005)
-    (log / f"sensors/lidar/{time}.feather").write_bytes(b"ARROW1")
-    assert codes(lidar_audit.check(tmp_path)) == ["scan-unreadable"]
+    (log / f"sensors/lidar/{time}.feather").write_bytes(b"ARROW1\xff\xff\xff\x7fARROW1")
+    assert "its footer" in finding(lidar_audit.check(tmp_path), "scan-unreadable").message
 
 
 def posed_frames(name):

@@ -149,6 +149,11 @@ struct Feather(Vec<RecordBatch>);
 impl Feather {
     fn read(bytes: &[u8]) -> Result<Self, String> {
         let unreadable = |error| format!("not a whole Feather table ({error})");
+        // The reader allocates whatever size the footer claims.
+        let footer = bytes.last_chunk().map(|end| arrow_ipc::reader::read_footer_length(*end));
+        if footer.transpose().map_err(unreadable)?.is_none_or(|length| length > bytes.len()) {
+            return Err("not a whole Feather table (it is shorter than its footer)".into());
+        }
         foreign::decoded(|| {
             let (mut batches, mut rows) = (Vec::new(), 0);
             for batch in arrow_ipc::reader::FileReader::try_new(Cursor::new(bytes), None)
