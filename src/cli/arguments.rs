@@ -105,7 +105,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   lidar-audit compare rec rec-off
-  lidar-audit compare tools/cfgs/once_models/{mine,no_future}.yaml --expect MODEL")]
+  lidar-audit compare tools/cfgs/*/{mine,no_future}.yaml --expect MODEL")]
     Compare {
         a: PathBuf,
         b: PathBuf,

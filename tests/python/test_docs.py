@@ -25,7 +25,9 @@ def test_snippets_run_and_links_lead_somewhere(fork, page):
         docs.run_block(fork, language, text)
 
 
-def test_the_examples_in_the_help_run(fork):
+def test_the_examples_in_the_help_run(fork, monkeypatch):
+    # The help wraps to the terminal, and a wrapped example cannot be pasted.
+    monkeypatch.setenv("COLUMNS", "80")
     overview = command("--help")
     names = re.findall(
         r"^  (\w+)  ", overview.split("Commands:")[1].split("Options:")[0], re.MULTILINE
