@@ -1,9 +1,14 @@
 //! Findings about what is known of the pipeline.
 
+use std::collections::BTreeMap;
+
 use super::{Audited, Check, Code, Evidence, Raised, Rule, Severity};
 use crate::checks::row::PairRow;
 use crate::pipeline::conventions::RECORDED;
 use crate::support::words::{joined, some_of};
+
+/// With fewer samples, an offset may be a stray, such as one future across a dropped frame.
+const FEWEST_AT_AN_OFFSET: usize = 5;
 
 pub const UNDECLARED: Rule = Rule {
     check: Check::Evidence,
@@ -40,7 +45,8 @@ fn undeclared(audited: &Audited) -> Option<Raised> {
 pub const UNMATCHED: Rule = Rule {
     check: Check::Evidence,
     severity: Severity::Warning,
-    when: "A recorded sample could not be matched to its scans. Inconclusive if over half could not.",
+    when: "A recorded sample could not be matched to its scans. Inconclusive if over half could not, \
+        of all samples or of an offset that has five or more.",
     why: "The pose and the origins of such a sample go unchecked. Its rays are still counted.",
     mend: "Check that the ids name the scans that were loaded, and record float32 metres before \
         any normalisation, with per-point jitter off.",
@@ -63,14 +69,26 @@ fn unmatched(audited: &Audited) -> Option<Raised> {
     let failed: Vec<_> =
         audited.rows.iter().filter_map(|row| Some((row, failed_scan(row)?))).collect();
     let presents = failed.iter().filter(|(_, scan)| *scan == "present").count();
-    let message = format!(
+    let mut message = format!(
         "In {} the emitted points are no moved copy of the named scan ({presents} at the present, {} \
          at the future), so their pose and origins went unchecked. Likely causes: a wrong id, \
          normalised units, per-point jitter, or float16.",
         audited.out_of(failed.len(), audited.rows.len()),
         failed.len() - presents,
     );
-    let severity = (2 * failed.len() > audited.rows.len()).then_some(Severity::Inconclusive);
+    let mut is_most = 2 * failed.len() > audited.rows.len();
+    // Each future of a sample may take its own path through the code, so sound offsets vouch for no other.
+    let mut by_offset = BTreeMap::<i32, (usize, usize)>::new();
+    for row in audited.rows {
+        let (failed, all) = by_offset.entry(row.offset).or_default();
+        (*failed, *all) = (*failed + usize::from(failed_scan(row).is_some()), *all + 1);
+    }
+    by_offset.retain(|_, (failed, all)| *all >= FEWEST_AT_AN_OFFSET && 2 * *failed > *all);
+    if !is_most && let Some((offset, (failed, all))) = by_offset.pop_first() {
+        message += &format!(" At offset {offset} that is {}.", audited.out_of(failed, all));
+        is_most = true;
+    }
+    let severity = is_most.then_some(Severity::Inconclusive);
     Some(Raised { severity, ..Raised::at(failed.first()?.0, message) })
 }
 

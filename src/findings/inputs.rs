@@ -43,8 +43,8 @@ fn unreadable(audited: &Audited) -> Option<Raised> {
 pub const SKIPPED: Rule = Rule {
     check: Check::Evidence,
     severity: Severity::Warning,
-    when: "A scan is missing or empty, or a pose is missing or unusable. Inconclusive if that leaves \
-        over half of a recording unchecked.",
+    when: "A scan is missing or empty, a pose is missing or unusable, or an offset has no pair. \
+        Inconclusive if over half of a recording is left unchecked.",
     why: "The verdict does not cover those pairs. ONCE stores some poses as all zeros, and a loader \
         that takes those for the identity misplaces the future.",
     mend: "Nothing, for a partial download. Otherwise make sure that the pipeline leaves out the same pairs.",
@@ -74,6 +74,16 @@ fn skipped(audited: &Audited) -> Option<Raised> {
             counted(absent.len(), "sequence"),
             some_of(absent)
         ));
+    }
+    let has_pair = |offset: &&i32| audited.rows.iter().any(|row| row.offset == **offset);
+    let (measured, empty): (Vec<i32>, Vec<i32>) = audited.offsets.iter().partition(has_pair);
+    // With no pair at all, `no-motion` says so.
+    if audited.evidence == Evidence::Declared
+        && !audited.is_shard
+        && !measured.is_empty()
+        && !empty.is_empty()
+    {
+        sentences.push(format!("No pair was measured at offset {}.", joined(empty, ", ")));
     }
     // A pipeline is free to leave pairs out, but these it did emit.
     let emitted = audited.coverage.eligible_pairs;

@@ -147,6 +147,8 @@ pub struct Audited<'a> {
     pub evidence: Evidence,
     /// Whether the rows are only a part of those that `coverage` counts.
     pub is_shard: bool,
+    /// Those that the config asks for. A recording has its own.
+    pub offsets: &'a [i32],
     /// The convention that is judged; `None` if nothing says what the pipeline does.
     pub gated: Option<&'a str>,
     pub conventions: &'a Conventions,

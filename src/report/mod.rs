@@ -90,6 +90,7 @@ impl Report {
             coverage: &coverage,
             evidence,
             is_shard: shard.is_some(),
+            offsets: &config.pairs.offsets,
             gated: gated(&config, evidence),
             conventions: config.conventions.as_ref().unwrap_or(&Conventions::new()),
             rays: &config.rays,

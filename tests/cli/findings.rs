@@ -237,6 +237,7 @@ fn warnings_name_what_the_audit_could_not_show() {
     let report = once(&[]);
     assert_eq!(codes(&report, "warning"), ["pairs-skipped", "time-gap"]);
     assert_has(message(&report, "time-gap"), &["1 of 16", "1.00 s against 0.50 s"]);
+    assert_has(message(&nuscenes(&["pairs.offsets=[1, 50]"]), "pairs-skipped"), &["offset 50"]);
     for (setting, code) in [
         ("rays.min_range_m=0", "rays-hit-ego"),
         ("dataset.sequences=scene-0002", "turns-not-exercised"),

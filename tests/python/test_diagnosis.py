@@ -197,6 +197,16 @@ def test_a_sample_that_cannot_be_matched_never_passes(pair, audit, random, cause
     assert codes(audit(pair, spoilt, sound, sound), "warning") == ["samples-unmatched"]
 
 
+def test_sound_offsets_do_not_vouch_for_an_unmatched_one(pair, audit, random):
+    """The second future is named rightly, and loaded from the frame before."""
+    further = pipeline.once_frames(pair.root, "000001")[6].path.name
+    sound = sample(pair, random)
+    report = audit(pair, *[sound] * 6, *[{**sound, "future_id": further}] * 5)
+    assert report.verdict == "inconclusive"
+    assert "At offset 2 that is 5 of 5" in finding(report, "samples-unmatched").message
+    audit(pair, *[sound] * 6, {**sound, "future_id": further}).assert_passed()
+
+
 def test_a_standing_cars_other_scan_is_not_taken_for_the_named_one(audit, random):
     pair = Pair(real("once"), *pipeline.once_frames(real("once"), "000113"))
     twin = moved(subset(pair.present.usable(), 6144, random), np.eye(4))
