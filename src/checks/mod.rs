@@ -8,9 +8,9 @@ pub mod supervision;
 
 use self::distance::Placement;
 use self::row::ConventionRow;
-use crate::geometry::Transform;
 use crate::geometry::surfaces::Surfaces;
 use crate::geometry::volume::{Mask, Volume};
+use crate::geometry::{Transform, selected};
 use crate::pipeline::sample::{RawPair, Sample};
 
 /// How much of a pair is measured.
@@ -38,13 +38,16 @@ pub struct PairChecks<'a> {
 
 impl<'a> PairChecks<'a> {
     pub fn new(raw: RawPair<'a>, volume: Volume, mask: Mask, depth: Depth) -> Self {
-        let wanted = (depth == Depth::Supervision).then_some(raw.future.usable.points());
+        // In the file's order, so that no figure depends on how the search arranges its points.
+        let (future, returns) = (raw.future, &raw.future.returns);
+        let wanted = (depth == Depth::Supervision)
+            .then(|| selected(returns, &future.are_usable(returns, &Transform::IDENTITY)));
         Self {
             raw,
             volume,
             mask,
             depth,
-            surfaces: wanted.and_then(Surfaces::new),
+            surfaces: wanted.as_deref().and_then(Surfaces::new),
             placed: Vec::new(),
         }
     }

@@ -6,25 +6,37 @@ use super::{Point, Transform, map_points};
 
 const CLEARANCE_M: f64 = 0.3;
 
-/// Whether each point is over 0.3 m above the lowest one in its 1 m cell. It is fastest on points in
-/// tree order, where neighbours mostly share a cell.
+/// Cells within this of zero are numbered by their place, and the few beyond as they turn up.
+const NEAR_M: f64 = 128.0;
+const NEAR_CELLS: usize = (4.0 * NEAR_M * NEAR_M) as usize;
+
+/// Whether each point is over 0.3 m above the lowest one in its 1 m cell.
 pub fn structure_mask(points: &[Point]) -> Vec<bool> {
-    // A whole number that is exact, and differs between cells, for any return within the limit.
-    let cells =
-        map_points(points, &Transform::IDENTITY, |[x, y, _]| x.floor() * 1_000_003.0 + y.floor());
-    let runs = || cells.chunk_by(|a, b| a == b).map(|run| (run[0] as i64, run.len()));
-    let mut lowest = FxHashMap::with_capacity_and_hasher(points.len() / 8, Default::default());
-    let mut heights = points.iter().map(|point| point[2]);
-    for (cell, length) in runs() {
-        let lowest = lowest.entry(cell).or_insert(f32::INFINITY);
-        *lowest = heights.by_ref().take(length).fold(*lowest, f32::min);
-    }
-    let mut mask = Vec::with_capacity(points.len());
-    for (cell, length) in runs() {
-        let (ground, run) = (f64::from(lowest[&cell]), &points[mask.len()..][..length]);
-        mask.extend(run.iter().map(|point| f64::from(point[2]) - ground > CLEARANCE_M));
-    }
-    mask
+    let near_cell = |[x, y, _]: [f64; 3]| {
+        let is_near = (-NEAR_M <= x) & (x < NEAR_M) & (-NEAR_M <= y) & (y < NEAR_M);
+        let cell = (x.floor() + NEAR_M) * 2.0 * NEAR_M + y.floor() + NEAR_M;
+        if is_near { cell as f32 } else { -1.0 }
+    };
+    let mut far_cells = FxHashMap::default();
+    let mut lowest = vec![f32::INFINITY; NEAR_CELLS];
+    let enter = |(near, &[x, y, z]): (f32, &Point)| {
+        let cell = if near >= 0.0 {
+            near as u32
+        } else {
+            *far_cells.entry([x.floor() as i32, y.floor() as i32]).or_insert_with(|| {
+                lowest.push(f32::INFINITY);
+                lowest.len() as u32 - 1
+            })
+        };
+        lowest[cell as usize] = z.min(lowest[cell as usize]);
+        cell
+    };
+    let near_cells = map_points(points, &Transform::IDENTITY, near_cell);
+    let cells: Vec<u32> = near_cells.into_iter().zip(points).map(enter).collect();
+    let is_above = |(point, cell): (&Point, u32)| {
+        f64::from(point[2]) - f64::from(lowest[cell as usize]) > CLEARANCE_M
+    };
+    points.iter().zip(cells).map(is_above).collect()
 }
 
 #[cfg(test)]
@@ -39,6 +51,12 @@ mod tests {
             ([-0.0, 0.9, -0.6], true),
             ([-0.1, 0.5, 5.0], false),
             ([-0.9, 0.5, 5.4], true),
+            ([-128.0, 0.5, 0.0], false),
+            ([-127.5, 0.5, 1.0], true),
+            ([-128.5, 0.5, 2.0], false),
+            ([0.5, 128.0, 3.0], false),
+            ([0.5, 128.5, 4.0], true),
+            ([1.5, -128.0, 5.0], false),
         ];
         assert_eq!(structure_mask(&cases.map(|case| case.0)), cases.map(|case| case.1));
     }

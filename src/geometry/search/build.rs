@@ -4,7 +4,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x16, i32x4};
 
-const LEAF_POINTS: usize = 40;
+const LEAF_POINTS: usize = 64;
 const MOST_HALVINGS: usize = 15;
 /// Points closer than this are one point: the square of their distance is below any `f32`.
 const SMALLEST_SIDE: f32 = 1e-24;

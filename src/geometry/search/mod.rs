@@ -16,6 +16,8 @@ use self::build::{Entry, Node, build};
 use super::{Point, Transform};
 
 const LANES: usize = 16;
+/// A leaf is read in whole steps, on into the next leaf's points, which do no harm.
+const POINTS_IN_STEP: usize = 4;
 
 /// The x, y and z of neighbouring points.
 type Packet = [[f32; LANES]; 3];
@@ -24,6 +26,7 @@ type Packet = [[f32; LANES]; 3];
 pub struct ScanTree {
     nodes: Vec<Node>,
     entries: Vec<Entry>,
+    /// With the last one repeated, so that the last leaf has a whole step too.
     points: Vec<Point>,
     packets: Vec<Packet>,
 }
@@ -36,12 +39,13 @@ impl ScanTree {
         let nodes = dispatch!(Level::new(), simd => build(simd, &mut entries));
         points.iter_mut().zip(&entries).for_each(|(point, &[x, y, z, _])| *point = [x, y, z]);
         let packets = points.chunks(LANES).map(packet).collect();
+        points.extend(points.last().map(|&last| [last; POINTS_IN_STEP]).into_iter().flatten());
         Self { nodes, entries, points, packets }
     }
 
     /// The points, in tree order.
     pub fn points(&self) -> &[Point] {
-        &self.points
+        &self.points[..self.entries.len()]
     }
 
     /// Where each of [`Self::points`] stood in the input.
@@ -83,7 +87,7 @@ impl ScanTree {
         let mut found = vec![[initial; LANES]; self.packets.len()];
         fill(&mut found);
         let mut found = found.into_flattened();
-        found.truncate(self.points.len());
+        found.truncate(self.entries.len());
         found
     }
 
@@ -133,9 +137,14 @@ impl ScanTree {
                     continue;
                 }
             } else {
-                let [x, y, z] = *queries;
-                for point in &self.points[first..first + node.points as usize] {
-                    best = best.min(squared_length([x - point[0], y - point[1], z - point[2]]));
+                let count = (node.points as usize).next_multiple_of(POINTS_IN_STEP);
+                for [a, b, c, d] in
+                    self.points[first..first + count].as_chunks::<POINTS_IN_STEP>().0
+                {
+                    // In pairs, so that no minimum waits for the one before it.
+                    let one = squared_to(queries, a).min(squared_to(queries, b));
+                    let other = squared_to(queries, c).min(squared_to(queries, d));
+                    best = best.min(one.min(other));
                 }
             }
             node = loop {
@@ -189,6 +198,11 @@ fn mapped<S: Simd>(simd: S, packet: &Packet, rows: &[f32; 12]) -> [f32x16<S>; 3]
 #[inline(always)]
 fn squared_length<S: Simd>([x, y, z]: [f32x16<S>; 3]) -> f32x16<S> {
     z.mul_add(z, y.mul_add(y, x * x))
+}
+
+#[inline(always)]
+fn squared_to<S: Simd>([x, y, z]: &[f32x16<S>; 3], point: &Point) -> f32x16<S> {
+    squared_length([*x - point[0], *y - point[1], *z - point[2]])
 }
 
 #[inline(always)]
