@@ -13,7 +13,7 @@ Future rays
   as-inspected        7064     6144      0   0.0%    0.0%-0.0%     13       13
 * corrected           7064     6144   5382  87.6%  85.0%-90.7%     13        0
   Rays for each pair, mean over pairs. Share is valid over sampled. Offset 1. 13 pairs, declared
-  evidence. The mask is endpoint. * marks the gated row.
+  evidence. The mask is endpoint, and the pipeline&apos;s row is corrected. * marks the gated row.
 
 Distance to the present scan
                         worst pair (m)  -------------- mean over pairs (m) --------------

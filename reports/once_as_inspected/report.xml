@@ -29,7 +29,7 @@ Future rays
 * as-inspected        8035     6144   4916  80.0%  74.6%-86.9%     16        0
   corrected           8035     6144   5212  84.8%  83.3%-86.9%     16        0
   Rays for each pair, mean over pairs. Share is valid over sampled. Offset 1. 16 pairs, declared
-  evidence. The mask is endpoint. * marks the gated row.
+  evidence. The mask is endpoint, and the pipeline&apos;s row is as-inspected. * marks the gated row.
 
 Distance to the present scan
                         worst pair (m)  -------------- mean over pairs (m) --------------

@@ -52,7 +52,7 @@ pub fn export(
     let report = super::run(&plan, None, progress)?;
     let row = report.ranked_pairs().first().copied().or(report.pairs.first());
     let row = row.ok_or_else(|| {
-        Error::new("there is no pair to export; `check` on the same target says why")
+        Error::new("there is no pair to export; choose a present frame that has a later one at `pairs.offsets`, both with a scan and a pose")
     })?;
     revisit(&plan, row, |raw, samples| {
         let names =

@@ -13,7 +13,7 @@ use crate::geometry::Transform;
 use crate::geometry::motion::Motion;
 use crate::pipeline::augmentation::Augmentation;
 use crate::pipeline::conventions::{CORRECTED, RECORDED};
-use crate::pipeline::declared::Declared;
+use crate::pipeline::declared::{self, Declared};
 use crate::pipeline::faults;
 use crate::pipeline::recorded::file::SampleFile;
 use crate::pipeline::recorded::recover::{RecordedRow, Recovered, Recovery};
@@ -21,6 +21,9 @@ use crate::pipeline::sample::{Geometry, RawPair, Sample};
 use crate::report::gated;
 use crate::support::error::{Error, Result};
 use crate::support::stats::rounded;
+
+/// However few its pairs, a run tries the declared origins under this many augmentations.
+const ORIGIN_TRIALS: usize = 256;
 
 /// What each convention makes of a pair.
 pub struct Samples<'a> {
@@ -99,6 +102,17 @@ fn recover(plan: &Plan, job: &Job, raw: RawPair, file: &Path) -> Result<Recovere
     Ok(recovered)
 }
 
+/// The largest origin error over further draws, so that a lucky seed cannot hide a declared fault.
+fn origin_risk_m(plan: &Plan, job: &Job, raw: RawPair, mapping: Transform) -> Option<f64> {
+    let random = &mut job.pair.random(&plan.dataset, plan.config.pairs.seed, "origin trials");
+    let augmentation = plan.config.augmentation.certain();
+    let errors = |_| {
+        let geometry = declared::geometry(raw, &augmentation.draw(random), mapping);
+        origins::measure(raw, &geometry).origin_error_m.into_array()
+    };
+    (0..ORIGIN_TRIALS.div_ceil(plan.jobs.len())).flat_map(errors).flatten().reduce(f64::max)
+}
+
 pub fn row(plan: &Plan, job: &Job, scans: PairScans) -> Result<Result<PairRow, Unmeasured>> {
     let dataset = &plan.dataset;
     let ([present, future], poses) =
@@ -132,6 +146,9 @@ pub fn row(plan: &Plan, job: &Job, scans: PairScans) -> Result<Result<PairRow, U
         usual_gap_s: sequence.usual_step_s.map(|step| rounded(step * f64::from(offset).abs())),
         motion: Motion::of(&poses.present_from_future()),
         origins: geometry.map(|geometry| origins::measure(raw, geometry)).unwrap_or_default(),
+        origin_risk_m: geometry
+            .filter(|_| job.file.is_none())
+            .and_then(|geometry| origin_risk_m(plan, job, raw, geometry.present_from_future)),
         future_augmentation: geometry
             .map(|geometry| geometry.future_augmentation)
             .unwrap_or_default(),

@@ -30,6 +30,8 @@ pub struct PairRow {
     pub motion: Motion,
     #[serde(flatten)]
     pub origins: OriginCheck,
+    /// Declared only: the largest origin error over further draws, with every step applied.
+    pub origin_risk_m: Option<f64>,
     pub future_augmentation: FutureAugmentation,
     /// NaN and infinite returns, which were dropped.
     pub non_finite_returns: Both<usize>,

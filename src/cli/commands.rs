@@ -114,6 +114,8 @@ fn tables(
             "{} targets need as many of --label, or none",
             targets.len()
         )));
+    } else if repeats(&labels) {
+        return Err(Error::new("a --label is given twice; give each target its own"));
     }
     let report = |target: &PathBuf| match files::extension(target).as_str() {
         "json" if overrides.is_empty() => Report::load(target),
@@ -121,7 +123,13 @@ fn tables(
             target,
             "--set cannot change a saved report; give its config instead",
         )),
-        _ => audit::check(&Config::load(target, overrides)?, &CheckOptions::default(), &Bar::new()),
+        _ => audit::check(&Config::load(target, overrides)?, &CheckOptions::default(), &Bar::new())
+            .map_err(|error| match target.join("report.json") {
+                saved if saved.is_file() => {
+                    Error::new(format!("{error}; for the saved report, give {}", saved.display()))
+                }
+                _ => error,
+            }),
     };
     let reports = targets.iter().map(report).collect::<Result<Vec<_>>>()?;
     show(
@@ -144,12 +152,15 @@ fn labels_of(targets: &[PathBuf]) -> Vec<String> {
         folder.or(name).unwrap_or(target.as_os_str()).to_string_lossy().into_owned()
     };
     let labels: Vec<String> = targets.iter().map(short).collect();
-    let repeats = labels.iter().enumerate().any(|(index, label)| labels[..index].contains(label));
-    if repeats {
+    if repeats(&labels) {
         targets.iter().map(|target| target.display().to_string()).collect()
     } else {
         labels
     }
+}
+
+fn repeats(labels: &[String]) -> bool {
+    labels.iter().enumerate().any(|(index, label)| labels[..index].contains(label))
 }
 
 fn explained(Explanation { name, kind, parts }: Explanation) -> String {

@@ -33,6 +33,9 @@ pub fn show(page: Page, output: &Output) -> Result<()> {
     let page = Page { details: output.details, chosen: &output.pair, ..page };
     let shown = page.render(output.format)?;
     if let Some(folder) = &output.out {
+        if folder.is_file() {
+            return Err(Error::in_file(folder, "this is a file, and --out takes a folder"));
+        }
         let formats = Format::VARIANTS
             .iter()
             .filter(|&&format| page.judged.is_some() || format != Format::Junit);

@@ -13,6 +13,7 @@ use crate::report::render::text::{BOLD, paragraph};
 use crate::support::differences::{Difference, differences};
 use crate::support::error::{Error, Result};
 use crate::support::files;
+use crate::support::values::WrittenPath;
 use crate::support::words::counted;
 
 /// More of one key's consequences would bury their cause.
@@ -40,6 +41,25 @@ impl From<Difference> for Change {
 
 fn changes(a: &serde_json::Value, b: &serde_json::Value) -> Vec<Change> {
     differences(a, b).into_iter().map(Change::from).collect()
+}
+
+fn training_changes(a: &Path, b: &Path) -> Result<Vec<Change>> {
+    Ok(changes(&training::resolved(a)?, &training::resolved(b)?))
+}
+
+/// A config's keys, with each path as `spell` gives it.
+fn with_paths(config: &Config, spell: impl Fn(&WrittenPath) -> PathBuf) -> serde_json::Value {
+    let (mut keys, dataset) = (json!(config), &config.dataset);
+    for (key, path) in [("path", Some(&dataset.path)), ("infos", dataset.infos.as_ref())] {
+        let path = path.filter(|path| !path.written.is_empty());
+        keys["dataset"][key] = json!(path.map(|path| spell(path).display().to_string()));
+    }
+    keys
+}
+
+/// The same words in two folders are two datasets, and two ways to one folder are one.
+fn with_real_paths(config: &Config) -> serde_json::Value {
+    with_paths(config, |path| path.resolved().canonicalize().unwrap_or_else(|_| path.resolved()))
 }
 
 #[derive(Clone, Copy, PartialEq, strum::Display)]
@@ -81,11 +101,19 @@ pub fn compare(a: &Path, b: &Path, expected: &[String]) -> Result<Comparison> {
     let (changes, consequences) = match kind {
         Kind::Report => reports::compare(&Report::load(&a)?, &Report::load(&b)?),
         Kind::AuditConfig => {
-            (changes(&json!(Config::load(&a, &[])?), &json!(Config::load(&b, &[])?)), Vec::new())
+            let [a, b] = [Config::load(&a, &[])?, Config::load(&b, &[])?];
+            let mut changes = changes(&with_real_paths(&a), &with_real_paths(&b));
+            match (a.followed(), b.followed()) {
+                (Some(a), Some(b)) => changes.extend(training_changes(&a, &b)?),
+                (None, None) => {}
+                _ => {
+                    scope +=
+                        " Only one follows a training config, so its other keys were not compared."
+                }
+            }
+            (changes, Vec::new())
         }
-        Kind::TrainingConfig => {
-            (changes(&training::resolved(&a)?, &training::resolved(&b)?), Vec::new())
-        }
+        Kind::TrainingConfig => (training_changes(&a, &b)?, Vec::new()),
         Kind::Recording => {
             let (shared, changes) = recordings::compare(&a, &b)?;
             scope += &format!(" They have {} in common.", counted(shared, "present frame"));
@@ -141,7 +169,10 @@ impl Comparison {
         let idle =
             self.expected.iter().filter(|named| !all().any(|change| covers(named, &change.key)));
         text.extend(idle.map(|named| {
-            paragraph("  note        ", &format!("`{named}` was expected to differ, and does not."))
+            paragraph(
+                "  note        ",
+                &format!("`{named}` was expected to differ, and no such key does."),
+            )
         }));
         let unexpected = self.judged().iter().filter(|change| !self.is_expected(change)).count();
         text + &match (self.judged().len(), unexpected) {

@@ -1,8 +1,10 @@
 //! Two reports: the protocol and the verdict, then the figures.
 
+use std::path::{Component, Path};
+
 use serde_json::{Map, Value, json};
 
-use super::{Change, changes};
+use super::{Change, changes, with_paths};
 use crate::report::Report;
 use crate::report::summary::Stat;
 
@@ -21,7 +23,10 @@ pub fn compare(a: &Report, b: &Report) -> (Vec<Change>, Vec<Change>) {
 
 fn protocol(report: &Report) -> Value {
     let protocol = &report.protocol;
-    let mut keys = json!(protocol.config);
+    // A report does not know its folder, so only the spelling of a path can be evened out.
+    let mut keys = with_paths(&protocol.config, |path| {
+        Path::new(&path.written).components().filter(|part| *part != Component::CurDir).collect()
+    });
     keys["fingerprint"] = json!(protocol.fingerprint);
     keys["version"] = json!(protocol.version);
     keys["shard"] = json!(protocol.shard.map(|shard| shard.to_string()));

@@ -6,7 +6,7 @@ mod settings;
 mod spelling;
 pub mod training;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -88,6 +88,12 @@ impl Config {
         self.rays.validate()?;
         self.augmentation.validate()?;
         self.gates.validate()
+    }
+
+    /// The training config that `training` names.
+    pub(crate) fn followed(&self) -> Option<PathBuf> {
+        let written = self.training.as_ref().filter(|written| !written.is_empty())?;
+        Some(files::resolve(&self.places.base_of("training"), written))
     }
 
     /// Points an error about a key at the line or the `--set` that gave the key its value.

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use chrono::{DateTime, Datelike, NaiveDateTime, Utc};
+
 use super::pose::StoredPose;
 use crate::support::error::{Error, Result};
 use crate::support::{files, limits, words};
@@ -48,7 +50,7 @@ pub fn read_poses(path: &Path) -> Result<Vec<PoseRow>> {
 pub fn add_times(path: &Path, rows: &mut [PoseRow]) -> Result<()> {
     let text = files::read_text(path, limits::TABLE_BYTES)?;
     let time = |(line, text): (usize, &str)| {
-        Ok((line, number(text).map(|time| seconds(time, None)).map_err(|problem| (line, problem))?))
+        Ok((line, seconds(text, None).map_err(|problem| (line, problem))?))
     };
     let times = data_lines(&text).map(time).collect::<Located<Vec<_>>>();
     let times = times.and_then(|times| check_rising(times.iter().copied()).map(|()| times));
@@ -81,14 +83,13 @@ pub fn parse_poses(text: &str) -> Located<Vec<PoseRow>> {
                 continue;
             }
         }
-        let cells = cells(
-            without_comment(text),
-            header.as_ref().is_some_and(|header| header.scan.is_some()),
-        );
-        let is_title = rows.is_empty()
-            && header.is_none()
-            && cells.iter().filter(|cell| number(cell).is_ok()).count() < 6;
-        if cells.is_empty() || is_title {
+        let has_names = header.as_ref().is_some_and(|header| header.scan.is_some());
+        let cells = cells(without_comment(text, has_names), has_names);
+        let is_title = || {
+            let numbers = cells.iter().filter(|cell| number(cell).is_ok()).count();
+            numbers < if numbers == cells.len() { 4 } else { 6 }
+        };
+        if cells.is_empty() || (rows.is_empty() && header.is_none() && is_title()) {
             continue;
         }
         let expected = *width.get_or_insert(cells.len());
@@ -111,15 +112,17 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 /// The lines that are neither blank nor comments, with their numbers.
 pub fn data_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     lines(text)
-        .map(|(line, text)| (line, without_comment(text)))
+        .map(|(line, text)| (line, without_comment(text, false)))
         .filter(|(_, text)| !text.is_empty())
 }
 
-fn without_comment(line: &str) -> &str {
+/// Where cells may be names, `scan #1.bin` has no comment.
+fn without_comment(line: &str, has_names: bool) -> &str {
     // A spreadsheet writes these in place of a number, and a row that has one must not vanish.
     const ERROR_CELLS: [&str; 6] = ["#VALUE!", "#N/A", "#DIV/0!", "#REF!", "#NUM!", "#NAME?"];
     let starts_comment = |at: &usize| {
-        (*at == 0 || line[..*at].ends_with([' ', '\t']))
+        let is_in_a_name = has_names && line[*at + 1..].starts_with(char::is_numeric);
+        (*at == 0 || (line[..*at].ends_with([' ', '\t']) && !is_in_a_name))
             && !ERROR_CELLS.iter().any(|cell| line[*at..].starts_with(cell))
     };
     let comment = line.match_indices('#').map(|(at, _)| at).find(starts_comment);
@@ -130,7 +133,7 @@ fn without_comment(line: &str) -> &str {
     }
 }
 
-/// Splits at the line's separator, and at spaces too unless a cell may be a name that has some.
+/// Splits at the line's separator, and at spaces too unless a cell may be a name or a date.
 pub fn cells(line: &str, keep_spaces: bool) -> Vec<String> {
     // Commas beside another separator are decimal commas.
     let is_comma_separated = !line.contains('\t') || line.contains(",\t") || line.contains(", ");
@@ -156,7 +159,7 @@ pub fn cells(line: &str, keep_spaces: bool) -> Vec<String> {
         }
         None => return line.split_whitespace().map(Into::into).collect(),
     };
-    if separator == Some(b'\t') && !keep_spaces {
+    if separator == Some(b'\t') && !keep_spaces && !line.contains(':') {
         cells = cells.iter().flat_map(|cell| cell.split_whitespace()).map(Into::into).collect();
     }
     while cells.pop_if(|cell| cell.is_empty()).is_some() {}
@@ -166,19 +169,35 @@ pub fn cells(line: &str, keep_spaces: bool) -> Vec<String> {
 pub fn number(cell: &str) -> Result<f64, String> {
     let number = cell.parse().or_else(|_| cell.replace(',', ".").replace('\u{2212}', "-").parse());
     number.ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| {
-        format!("`{}` is not a finite number", String::from_iter(cell.chars().take(40)))
+        format!(
+            "`{}` is not a finite number; correct it, or remove its row",
+            String::from_iter(cell.chars().take(40))
+        )
     })
 }
 
 /// A time without a stated unit is in seconds, unless it can only be a finer count since 1970.
-fn seconds(time: f64, per_second: Option<f64>) -> f64 {
+fn seconds(cell: &str, per_second: Option<f64>) -> Result<f64, String> {
+    if cell.contains(':') {
+        let iso = cell.replacen(' ', "T", 1).replace('/', "-");
+        let date = iso.parse().or_else(|_| iso.parse().map(|local: NaiveDateTime| local.and_utc()));
+        // With a year of two digits, the day could be first.
+        let date = date.ok().filter(|date: &DateTime<Utc>| date.year() >= 1000);
+        return date.map(|date| date.timestamp_micros() as f64 / 1e6).ok_or_else(|| {
+            let shown = String::from_iter(cell.chars().take(40));
+            format!(
+                "`{shown}` is no time; give seconds, or the year first, as in 2021-03-18 20:40:00.5"
+            )
+        });
+    }
+    let time = number(cell)?;
     let by_size = || {
         [(1e17, 1e9), (1e14, 1e6), (1e11, 1e3)]
             .into_iter()
             .find(|(from, _)| time >= *from)
             .map_or(1.0, |(_, unit)| unit)
     };
-    time / per_second.unwrap_or_else(by_size)
+    Ok(time / per_second.unwrap_or_else(by_size))
 }
 
 fn check_rising(times: impl Iterator<Item = (usize, f64)>) -> Located<()> {
@@ -222,18 +241,15 @@ fn row(line: usize, cells: &[String], header: Option<&Header>) -> Result<PoseRow
     let [qx, qy, qz, qw, x, y, z] = header.pose.map(|column| number(&cells[column]));
     Ok(PoseRow {
         line,
-        time_s: header
-            .time
-            .map(|(column, unit)| number(&cells[column]).map(|time| seconds(time, unit)))
-            .transpose()?,
+        time_s: header.time.map(|(column, unit)| seconds(&cells[column], unit)).transpose()?,
         scan: header.scan.map(|column| cells[column].clone()),
         pose: StoredPose::from_quaternion([qx?, qy?, qz?, qw?], [x?, y?, z?])?,
     })
 }
 
 impl Header {
-    /// `None` for a line that is no header. One that names most columns must name them all, since
-    /// its rows would otherwise be taken for TUM's.
+    /// `None` for a line that is no header. One that names most columns, or names them in unknown
+    /// words, is refused, since its rows would otherwise be taken for TUM's.
     fn of(line: &str) -> Result<Option<Self>, String> {
         let line = line.rsplit_once(": ").map_or(line, |(_, names)| names);
         let plain = |cell: &String| {
@@ -243,10 +259,11 @@ impl Header {
         let find = |spellings: &[String]| names.iter().position(|name| spellings.contains(name));
         let pose = POSE_COLUMNS.map(|name| {
             let axis = &name[name.len() - 1..];
+            // The last of each are EuRoC's: `q_RS_w` and `p_RS_R_x`.
             let prefixes: &[&str] = if name.len() == 2 {
-                &["q", "quat", "quaternion", "orientation"]
+                &["q", "quat", "quaternion", "orientation", "qrs"]
             } else {
-                &["", "t", "p", "pos", "position"]
+                &["", "t", "p", "pos", "position", "prsr"]
             };
             find(&Vec::from_iter(
                 prefixes
@@ -260,7 +277,11 @@ impl Header {
             .filter(|(_, column)| column.is_none())
             .map(|(name, _)| name)
             .collect();
-        if missing.len() > 4 {
+        let count =
+            |axis| names.iter().filter(|name| name.trim_end_matches('m').ends_with(axis)).count();
+        let names_a_pose =
+            count('w') >= 1 && ['x', 'y', 'z'].into_iter().all(|axis| count(axis) >= 2);
+        if missing.len() > 4 && !names_a_pose {
             return Ok(None);
         }
         if !missing.is_empty() {

@@ -13,12 +13,13 @@ pub const MISPLACED: Rule = Rule {
     check: Check::Origins,
     severity: Severity::Error,
     when: "Some origin is over `max_origin_error_m` from the sensor's position, carried by the \
-        transform that carried its scan's points.",
+        transform that carried its scan's points. Declared steps are also tried with none left to \
+        chance, so that a fault does not pass on a lucky seed.",
     why: "A ray from the wrong origin has the wrong direction and range, and crosses space that \
         the sensor never saw as free. Flips, rotations and scales leave zero where it is, so a \
         stale present origin shows only under a translation, and a stale future origin under all.",
     mend: "Put each origin through every transform that its points go through, in the same order.",
-    test: misplaced,
+    test: |audited| misplaced(audited).or_else(|| at_risk(audited)),
 };
 
 fn misplaced(audited: &Audited) -> Option<Raised> {
@@ -55,6 +56,16 @@ fn misplaced(audited: &Audited) -> Option<Raised> {
     let scans: Vec<_> = (0..SCANS.len()).filter_map(of_scan).collect();
     let ((row, ..), _) = stats::worst(&scans, |(_, worst, _)| Some(*worst))?;
     Some(Raised::at(row, joined(scans.iter().map(|(.., sentence)| sentence), " ")))
+}
+
+fn at_risk(audited: &Audited) -> Option<Raised> {
+    let gate = audited.gates.max_origin_error_m;
+    let (row, worst) = stats::worst(audited.rows, |row| row.origin_risk_m)?;
+    let message = format!(
+        "`skips` parts an origin from its points. The sampled draws happened to keep it within {gate} m \
+         of its place, but other draws of the same steps put it {worst:.3} m away."
+    );
+    (worst > gate && !audited.fails_on(Code::FutureNotAugmented)).then(|| Raised::at(row, message))
 }
 
 pub const NOT_EXERCISED: Rule = Rule {

@@ -70,8 +70,10 @@ fn starved(audited: &Audited) -> Option<Raised> {
             "`rays.count` is itself under `gates.min_valid_rays`. Raise the one or lower the other.",
         )
     } else if share_of(CORRECTED, offset).is_some() {
-        message += " `corrected` starves too, so the cause is the volume or the offset, not the pose handling.";
-        Some("Widen `rays.volume`, shorten the offset, or loosen the filters in `[rays]`.")
+        message += " `corrected` starves too, so the cause is the volume or the offset, not the pipeline's pose handling.";
+        Some(
+            "Widen `rays.volume`, shorten the offset, or loosen the filters in `[rays]`. If the scans should overlap, the stored poses may be misread: run `lidar-audit identify`.",
+        )
     } else if is_in_place {
         message += " Its future is in the right place, so the pipeline's own filters or mask drop the rays.";
         Some(

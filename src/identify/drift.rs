@@ -65,10 +65,15 @@ pub fn measure(
 impl Drift {
     /// Whether most registered pairs are off by over half of their travel.
     pub fn contradicts_the_poses(&self) -> bool {
+        self.share_of_travel().is_some_and(|share| share > 0.5)
+    }
+
+    /// The median of the registered pairs' errors over their travel.
+    pub fn share_of_travel(&self) -> Option<f64> {
         let shares = self
             .pairs
             .iter()
             .filter_map(|pair| Some(pair.translation_error_m? / pair.travel_m.max(1e-6)));
-        stats::quantiles(shares, [0.5]).is_some_and(|[median]| median > 0.5)
+        stats::quantiles(shares, [0.5]).map(|[median]| median)
     }
 }

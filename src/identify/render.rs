@@ -7,10 +7,11 @@ use crate::geometry::motion::{MOVING_M, TURNING_DEG};
 use crate::report::render::text::{BOLD, paragraph, table};
 use crate::report::table::{Builder, Table, Unit};
 use crate::support::stats;
-use crate::support::words::{counted, joined};
+use crate::support::words::{counted, joined, percent};
 
 const READINGS_SHOWN: usize = 8;
 const PAIRS_SHOWN: usize = 5;
+const DOUBTFUL_SHARE: f64 = 0.1;
 
 pub fn text(found: &Identification) -> String {
     let Some(best) = found.ranking.first() else {
@@ -26,7 +27,8 @@ pub fn text(found: &Identification) -> String {
     let mut blocks = vec![table(&ranking(found))];
     if !found.fits {
         let causes = "No reading explains the scans. The poses may belong to other scans, be in other units than metres, \
-            be more than a frame out of step, or need an extrinsic that is not axis-aligned. A scene that looks the \
+            be more than a frame out of step, or need an extrinsic that is not axis-aligned. Scans in world coordinates \
+            need `dataset.points_frame = \"world\"`. A scene that looks the \
             same as the car moves, such as a tunnel, does this too.";
         blocks
             .extend([paragraph("", causes), format!("{BOLD}INCONCLUSIVE{BOLD:#}: nothing fits\n")]);
@@ -34,6 +36,7 @@ pub fn text(found: &Identification) -> String {
     }
     blocks.extend(found.drift.as_ref().map(drift));
     blocks.extend(tie(found, best));
+    blocks.extend(found.drift.as_ref().and_then(doubt));
     blocks.push(match best.candidate.lines.as_slice() {
         [] => format!(
             "{BOLD}IDENTIFIED{BOLD:#}: the poses are read as configured, so no line is needed\n"
@@ -44,6 +47,16 @@ pub fn text(found: &Identification) -> String {
         ),
     });
     blocks.join("\n")
+}
+
+fn doubt(drift: &Drift) -> Option<String> {
+    let share = drift.share_of_travel().filter(|&share| share > DOUBTFUL_SHARE)?;
+    let text = format!(
+        "Treat this with care: so read, the poses are still off by {} of the travel. Either they are that \
+         poor, or the true reading is none of those tried, as with a sensor mounted at an angle.",
+        percent(share)
+    );
+    Some(paragraph("", &text))
 }
 
 /// A TOML list may break after any comma.

@@ -120,6 +120,17 @@ impl AugmentationOptions {
         self.skips.is_some() || self.steps.iter().all(|step| step.skips.is_some())
     }
 
+    /// The same steps, with none left to chance.
+    pub fn certain(&self) -> Self {
+        let certain =
+            |step: &Step| Step { probability: step.probability.map(f64::ceil), ..step.clone() };
+        Self {
+            steps: self.steps.iter().map(certain).collect(),
+            skips: self.skips.clone(),
+            ..Self::default()
+        }
+    }
+
     pub fn draw(&self, random: &mut Random) -> Augmentation {
         let mut drawn = Augmentation::whole(Transform::IDENTITY);
         for step in &self.steps {

@@ -43,7 +43,7 @@ impl<'a> Declared<'a> {
     pub fn sample(&self, present_from_future: Transform) -> Sample {
         Sample {
             rays: self.rays(present_from_future),
-            geometry: Some(self.geometry(present_from_future)),
+            geometry: Some(geometry(self.raw, &self.augmentation, present_from_future)),
         }
     }
 
@@ -71,25 +71,24 @@ impl<'a> Declared<'a> {
         }
         rays
     }
+}
 
-    fn geometry(&self, present_from_future: Transform) -> Geometry {
-        let (drawn, raw) = (&self.augmentation, &self.raw);
-        Geometry {
-            present_from_future,
-            present: Carried {
-                emitted_from_scan: drawn.present_points,
-                origins: vec![drawn.present_origin * raw.present.sensor],
-            },
-            future: Carried {
-                emitted_from_scan: drawn.future_points * present_from_future,
-                origins: vec![drawn.future_origin * present_from_future * raw.future.sensor],
-            },
-            future_augmentation: if drawn.misses_future_points {
-                FutureAugmentation::Missing
-            } else {
-                FutureAugmentation::AfterMapping
-            },
-            scale: 1.0,
-        }
+pub fn geometry(raw: RawPair, drawn: &Augmentation, present_from_future: Transform) -> Geometry {
+    Geometry {
+        present_from_future,
+        present: Carried {
+            emitted_from_scan: drawn.present_points,
+            origins: vec![drawn.present_origin * raw.present.sensor],
+        },
+        future: Carried {
+            emitted_from_scan: drawn.future_points * present_from_future,
+            origins: vec![drawn.future_origin * present_from_future * raw.future.sensor],
+        },
+        future_augmentation: if drawn.misses_future_points {
+            FutureAugmentation::Missing
+        } else {
+            FutureAugmentation::AfterMapping
+        },
+        scale: 1.0,
     }
 }

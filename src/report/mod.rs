@@ -122,13 +122,14 @@ impl Report {
         }
     }
 
-    /// Reads a saved `report.json`.
+    /// Reads a saved `report.json`, or the one in a folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         #[derive(Deserialize)]
         struct Head {
             schema: serde_json::Value,
         }
         let path = path.as_ref();
+        let path = &if path.is_dir() { path.join("report.json") } else { path.into() };
         let text = files::read_text(path, limits::REPORT_BYTES)?;
         let problem = match serde_json::from_str::<Self>(&text) {
             Ok(report) if report.schema == SCHEMA => return Ok(report),

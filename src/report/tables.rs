@@ -24,7 +24,9 @@ fn of(stat: &Option<Stat>, figure: fn(&Stat) -> f64) -> Option<f64> {
 
 /// The pair count and the kind of evidence, which every table states.
 fn basis(report: &Report) -> String {
-    format!("{}, {} evidence.", counted(report.pairs.len(), "pair"), report.evidence)
+    let shard =
+        report.protocol.shard.map_or(String::new(), |shard| format!(" (shard {shard} only)"));
+    format!("{}{shard}, {} evidence.", counted(report.pairs.len(), "pair"), report.evidence)
 }
 
 /// A table with a row for each of `rows`, which are an offset and a convention each.
@@ -50,8 +52,10 @@ fn with_distances(report: &Report) -> Vec<SummaryRow> {
 
 pub fn rays(report: &Report) -> Table {
     let what = "Rays for each pair, mean over pairs. Share is valid over sampled.";
+    let pipeline =
+        report.gated().map_or(String::new(), |row| format!(", and the pipeline's row is {row}"));
     by_convention(report, &report.summary, ["rays", "Future rays"], what)
-        .note(format!("The mask is {}.", report.protocol.config.rays.mask))
+        .note(format!("The mask is {}{pipeline}.", report.protocol.config.rays.mask))
         .figure("candidates", Unit::Rays, |row| of(&row.rays.candidates, |stat| stat.mean))
         .figure("sampled", Unit::Rays, |row| of(&row.rays.sampled, |stat| stat.mean))
         .figure("valid", Unit::Rays, |row| of(&row.rays.valid, |stat| stat.mean))

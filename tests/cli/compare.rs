@@ -16,6 +16,9 @@ fn reports_differ_by_protocol_and_the_figures_follow() {
         &["SAME", "`rays` was expected to differ"],
     );
 
+    save("spelt.json", &["dataset.path=././"]);
+    compare("spelt.json", &[]).exits(0);
+
     save("b.json", &["rays.count=940"]);
     assert_has(
         &compare("b.json", &[]).exits(1),
@@ -52,4 +55,30 @@ fn training_configs_differ_by_resolved_key() {
     folder
         .run(&["compare", "a.py", "b.py", "--expect", "model.heads", "--expect", "seed"])
         .exits(0);
+}
+
+#[test]
+fn audit_configs_differ_by_where_their_paths_lead_and_by_what_they_follow() {
+    let training = |rate: u32| {
+        format!(
+            "DATASET: ONCEDataset\nDATA_PATH: data\nPOINT_CLOUD_RANGE: [0, 0, 0, 1, 1, 1]\nLR: {rate}"
+        )
+    };
+    let folder = Folder::with(&[
+        ("data/scan", ""),
+        ("one.toml", "dataset.path = 'data'"),
+        ("fork/same.toml", "dataset.path = '../data/'"),
+        ("fork/other.toml", "dataset.path = 'data'"),
+        ("a.yaml", &training(1)),
+        ("b.yaml", &training(2)),
+        ("a.toml", "training = 'a.yaml'"),
+        ("b.toml", "training = 'b.yaml'"),
+    ]);
+    folder.run(&["compare", "one.toml", "fork/same.toml"]).exits(0);
+    assert_has(
+        &folder.run(&["compare", "one.toml", "fork/other.toml"]).exits(1),
+        &["dataset.path"],
+    );
+    assert_has(&folder.run(&["compare", "a.toml", "b.toml"]).exits(1), &["LR: 1 -> 2"]);
+    folder.run(&["compare", "a.toml", "b.toml", "--expect", "LR"]).exits(0);
 }

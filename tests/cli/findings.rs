@@ -133,6 +133,19 @@ fn an_unaugmented_future_fails_even_if_the_step_was_never_drawn() {
 }
 
 #[test]
+fn a_declared_stale_origin_fails_even_if_its_step_was_never_drawn() {
+    let report = |chance: &str, skips: &str| {
+        let steps = format!("augmentation.steps=[{{shift_m=[0, 3, 4], probability={chance}}}]");
+        once(&[&steps, &format!("augmentation.skips=[{skips}]")])
+    };
+    let lucky = report("1e-9", "future-origin");
+    assert_eq!(codes(&lucky, "error"), ["origin-misplaced"]);
+    assert_has(message(&lucky, "origin-misplaced"), &["other draws", "5.000 m"]);
+    assert_eq!(report("1e-9", "")["verdict"], "pass");
+    assert_eq!(report("0", "future-origin")["verdict"], "pass");
+}
+
+#[test]
 fn starving_is_blamed_on_the_volume_when_corrected_starves_too() {
     let small = "rays.volume=[-4,-4,-5,4,4,3]";
     assert_has(

@@ -85,6 +85,11 @@ fn every_spelling_of_a_pose_file_gives_the_same_figures() {
     let named = lines(|index, Frame(_, row)| {
         format!("{},\"scans/scan {}.bin\",", joined(&row[1..], ","), 8 + index)
     });
+    let dated = |date: fn(f64) -> String| {
+        let rows =
+            lines(|index, frame| date(index as f64 / 2.0) + "," + &joined(&frame.1[1..], ","));
+        format!("time,x,y,z,qx,qy,qz,qw\n{rows}")
+    };
     let backwards = Vec::from_iter(named.lines().rev()).join("\n");
     for (name, text, has_times) in [
         ("poses.txt", row(" "), true),
@@ -106,12 +111,34 @@ fn every_spelling_of_a_pose_file_gives_the_same_figures() {
             true,
         ),
         ("poses.csv", format!("time;x;y;z;qx;qy;qz;qw\n{}", row(";").replace('.', ",")), true),
+        (
+            "poses.csv",
+            "#q_RS_w [],q_RS_x [],q_RS_y [],q_RS_z [],p_RS_R_x [m],p_RS_R_y [m],p_RS_R_z [m],timestamp\n"
+                .to_owned()
+                + &reordered(","),
+            true,
+        ),
+        ("poses.csv", dated(|seconds| format!("2021-03-18 20:40:{seconds:06.3}")), true),
+        ("poses.txt", dated(|seconds| format!("2021/03/18 20:40:{seconds:04.1}")).replace(',', "\t"), true),
+        ("poses.csv", dated(|seconds| format!("2021-03-18T20:40:{seconds:04.1}+08:00")), true),
         ("poses.csv", format!("x,y,z,qx,qy,qz,qw,scan,note\n{backwards}"), false),
     ] {
         let report = log(name, &text).check(".", &[SOUND]);
         assert_as_once(&report);
         assert_eq!(report["pairs"][0]["gap_s"].as_f64(), has_times.then_some(0.5), "{text}");
     }
+}
+
+#[test]
+fn scans_are_found_as_people_name_them_or_their_type_is_refused() {
+    let rows = lines(|index, frame| format!("{},take #{index}.bin # ok", joined(&frame.1, ",")));
+    let folder = Folder::with(&[("poses.csv", &format!("t,x,y,z,qx,qy,qz,qw,scan\n{rows}"))]);
+    folder.write("Scans/take #0.pcd", "");
+    folder.run(&["check", "."]).assert_refused(&["take #0.pcd", ".npy"]);
+    for (index, frame) in frames().into_iter().enumerate() {
+        folder.write(&format!("Scans/take #{index}.bin"), frame.0);
+    }
+    assert_as_once(&folder.check(".", &[SOUND]));
 }
 
 #[test]
@@ -124,7 +151,7 @@ fn a_bad_pose_file_is_refused_at_its_line() {
             joined(&row, " ")
         })
     };
-    let cases: [(String, &[&str]); 10] = [
+    let cases: [(String, &[&str]); 13] = [
         (tum(|row| row[0] -= 0.5), &["poses.txt:3", "is not after", "line 2"]),
         (tum(|row| row[7] = 5.0), &["poses.txt:3", "quaternion has length"]),
         (tum(|row| row[1] = f64::NAN), &["poses.txt:3", "`NaN`"]),
@@ -140,6 +167,15 @@ fn a_bad_pose_file_is_refused_at_its_line() {
         ),
         ("x y z qx qy qz qw scan\n0 0 0 0 0 0 1 other.bin".into(), &["poses.txt:2", "`other.bin`"]),
         (tum(|_| {}) + "#VALUE! 0 0 0 0 0 0 1", &["poses.txt:5", "`#VALUE!`"]),
+        (
+            "# t a.x a.y a.z b.w b.x b.y b.z\n".to_owned() + &tum(|_| {}),
+            &["poses.txt:1", "no column"],
+        ),
+        ("1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1".into(), &["poses.txt:1", "4 values"]),
+        (
+            "t,x,y,z,qx,qy,qz,qw\n03/04/21 01:00:00,0,0,0,0,0,0,1".into(),
+            &["poses.txt:2", "year first"],
+        ),
         ("# nothing".into(), &["poses.txt", "no pose"]),
     ];
     for (text, parts) in cases {

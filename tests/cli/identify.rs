@@ -42,6 +42,21 @@ fn registration_finds_an_error_that_was_put_in_one_pose() {
 }
 
 #[test]
+fn a_best_reading_that_registration_doubts_says_so() {
+    let folder = Folder::with_sample("once");
+    let printed = || folder.run(&["identify", ".", "--set", "dataset.sequences=000001"]).exits(0);
+    assert!(!printed().contains("with care"));
+    folder.edit_json("data/000001/000001.json", |file| {
+        for pose in
+            file["frames"].as_array_mut().unwrap().iter_mut().map(|frame| &mut frame["pose"])
+        {
+            (4..7).for_each(|axis| pose[axis] = json!(1.25 * number(&pose[axis])));
+        }
+    });
+    assert_has(&printed(), &["with care", "of the travel"]);
+}
+
+#[test]
 fn it_says_so_when_nothing_fits_or_nothing_moves() {
     let folder = Folder::with_sample("once");
     assert_has(

@@ -34,16 +34,15 @@ def hostile(tmp_path_factory):
     return folder
 
 
-def test_the_latex_compiles_with_booktabs_alone(hostile):
+@pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
+def test_the_latex_compiles(hostile, packages):
     both = ["configs/nuscenes.toml", hostile / "report.json", "--label", "[a]", "--label", HOSTILE]
     (hostile / "both.tex").write_text(command("tables", *both, "--format=latex"))
     body = (
         rf"\input{{report}}\clearpage\input{{both}}\clearpage\input{{{ROOT}/reports/once/report}}"
     )
-    source = (
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
-    )
-    (hostile / "paper.tex").write_text(source)
+    preamble = rf"\documentclass{{article}}\usepackage{{{packages}}}"
+    (hostile / "paper.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}")
     words = [program("pdflatex"), "-halt-on-error", "-interaction=batchmode", "paper.tex"]
     assert subprocess.run(words, cwd=hostile).returncode == 0, (hostile / "paper.log").read_text(
         "latin-1"

@@ -70,6 +70,12 @@ impl Training {
     /// The value at a dotted path, for `[bind]`.
     pub fn bound(&self, path: &str) -> Result<Entry> {
         let node = self.root.at_path(path)?;
-        Ok(Entry::new(node.constant()?, node, path))
+        let mut entry = Entry::new(node.constant()?, node, path);
+        // It may be a path, and those start where training is run.
+        entry.place.base = match &self.family {
+            Family::OpenPcdet { folder } => folder.clone(),
+            Family::Mmdet3d => mmdet3d::working_folder(&self.root, node.text().unwrap_or_default()),
+        };
+        Ok(entry)
     }
 }

@@ -81,7 +81,11 @@ fn in_scan_frame(points: Vec<Point>, scan_from_stored: &Transform) -> Result<Vec
 }
 
 fn is_sequence(folder: &Path) -> bool {
-    folder.join("scans").is_dir()
+    scans_folder(folder).is_some()
+}
+
+fn scans_folder(folder: &Path) -> Option<&'static str> {
+    ["scans", "Scans", "SCANS"].into_iter().find(|name| folder.join(name).is_dir())
 }
 
 fn pose_file(folder: &Path) -> Result<PathBuf> {
@@ -101,8 +105,17 @@ fn pose_file(folder: &Path) -> Result<PathBuf> {
 }
 
 fn read_frames(folder: &Path, prefix: &str) -> Result<Vec<Frame>> {
-    let mut scans = files::names_in(&folder.join("scans")).in_file(folder)?;
-    scans.retain(|name| SCAN_EXTENSIONS.contains(&files::extension(name).as_str()));
+    let inner = scans_folder(folder).unwrap_or("scans");
+    let (mut scans, others): (Vec<_>, Vec<_>) = (files::names_in(&folder.join(inner))
+        .in_file(folder)?)
+    .into_iter()
+    .partition(|name| SCAN_EXTENSIONS.contains(&files::extension(name).as_str()));
+    if let ([], [other, ..]) = (&scans[..], &others[..]) {
+        let problem = format!(
+            "`{other}` is of no type that is read; convert the scans to .las, .laz, .bin or .npy"
+        );
+        return Err(Error::in_file(&folder.join(inner), problem));
+    }
     scans.sort_by(|a, b| in_name_order(a, b));
     let path = pose_file(folder)?;
     let mut rows = read_poses(&path)?;
@@ -116,7 +129,7 @@ fn read_frames(folder: &Path, prefix: &str) -> Result<Vec<Frame>> {
     };
     let frame = |(scan, row): (String, Option<&PoseRow>)| {
         Frame::new(
-            format!("{prefix}scans/{scan}"),
+            format!("{prefix}{inner}/{scan}"),
             row.and_then(|row| row.time_s),
             row.map(|row| row.pose).ok_or(Skip::PoseMissing),
         )

@@ -7,9 +7,16 @@ use crate::support::words::{joined, printable};
 /// About what fits one column of text in `footnotesize`, and a two-column page in `scriptsize`.
 const NARROW_CHARACTERS: usize = 100;
 const WIDE_CHARACTERS: usize = 170;
+/// Box 0, shrunk to the text's width where graphicx is loaded, and centred over it where not.
+const FITTED: &str = concat!(
+    r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
+    r"\makebox[\linewidth]{\usebox0}"
+);
 
 pub fn render(page: &Page) -> String {
-    let mut text = String::from("% Written by lidar-audit. Needs \\usepackage{booktabs}.\n");
+    let mut text = String::from(
+        "% Written by lidar-audit. Needs \\usepackage{booktabs}; graphicx fits wide tables.\n",
+    );
     if let Some(report) = page.judged {
         text += &format!("% Verdict: {} {}.\n", report.verdict, grounds(report));
     }
@@ -21,8 +28,7 @@ fn table(table: &Table) -> String {
     let caption = escaped(&table.notes.join(" ").replace('`', ""));
     let size =
         if span(&table.widths()) <= NARROW_CHARACTERS { "footnotesize" } else { "scriptsize" };
-    // The box keeps a table centred where it is wider than the text.
-    let boxed = |block: &Table| format!("\\makebox[\\linewidth]{{%\n{}}}\n", tabular(block));
+    let boxed = |block: &Table| format!("\\sbox0{{%\n{}}}%\n{FITTED}\n", tabular(block));
     let blocks = joined(table.in_blocks(WIDE_CHARACTERS).iter().map(boxed), "\\par\\medskip\n");
     format!(
         "\n\\begin{{table*}}[tp]\n\\centering\n\\caption[{title}]{{\\textbf{{{title}.}} {caption}}}\n\\label{{tab:{id}}}\n\

@@ -79,6 +79,30 @@ fn transforms_that_are_no_steps_are_listed() {
 }
 
 #[test]
+fn transforms_outside_the_pipeline_are_not_overlooked() {
+    for place in [
+        "train_dataloader['dataset']['future_pipeline'] = LIST",
+        "custom_hooks = [dict(type='Switch', switch_pipeline=LIST)]",
+        "model = dict(data_preprocessor=dict(batch_augments=LIST))",
+    ] {
+        let unknown = |list: &str| {
+            augmentation(&(release_one("") + "\n" + &place.replace("LIST", list)))["unknown"].take()
+        };
+        assert_eq!(unknown("[dict(type='PointShuffle')]"), Value::Null, "{place}");
+        assert_eq!(unknown("[dict(type='RandomFlip3D')]"), json!(["RandomFlip3D"]), "{place}");
+    }
+}
+
+#[test]
+fn every_range_filter_counts() {
+    let filter =
+        |range: &str| format!("dict(type='PointsRangeFilter', point_cloud_range={range}),");
+    let text = release_one(&(filter("[-1, -9, -9, 9, 2, 9]") + &filter("[-5, -5, -5, 5, 5, 5]")));
+    let volume = Folder::with(&[("a.py", &text)]).init(&["a.py"])["rays"]["volume"].take();
+    assert_eq!(volume, json!([-1.0, -5.0, -5.0, 5.0, 2.0, 5.0]));
+}
+
+#[test]
 fn the_nested_range_wins_over_a_variable_that_shadows_it() {
     let base = "point_cloud_range = [-1, -1, -1, 1, 1, 1]\n".to_owned()
         + &release_one("dict(type='PointsRangeFilter', point_cloud_range=point_cloud_range)");

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use self::transforms::Release;
 use super::stated::{self, Entry, InfoFile, Reading, Stated};
+use super::steps::Transform;
 use super::tree::{Node, Shape};
 use super::{folders, limits};
 use crate::dataset::formats::Format;
@@ -39,6 +40,16 @@ pub fn stated(root: &Node, chosen: Option<&Node>) -> Result<Stated> {
     if let Some((other, _)) = all.iter().find(|(_, lists)| contents(lists) != own) {
         transforms.unknown(other, "the pipeline of another training dataset");
     }
+    let read: Vec<&Node> = all.iter().flat_map(|(_, lists)| lists).copied().collect();
+    let preprocessor = root.get("model").and_then(|model| model.get("data_preprocessor"));
+    for node in [Some(outermost), root.get("custom_hooks"), preprocessor].into_iter().flatten() {
+        transforms::list_elsewhere(&mut transforms, node, &read);
+    }
+    let data_root = |data: &Node| data.get("data_root").map(Node::json);
+    if let Some((node, _)) = all.iter().find(|(other, _)| data_root(other) != data_root(data)) {
+        let name = "the training datasets after the first (see `training_dataset`)";
+        transforms.not_modelled(Transform { node, name });
+    }
     let class = data.need("type");
     let mut dataset = vec![("dataset.path", path(root, data))];
     if class.clone().and_then(stated::format_of) == Ok(Format::Nuscenes) {
@@ -65,7 +76,7 @@ fn unwrap<'a>(node: &'a Node, outer: &[&'a Node], found: &mut Vec<(&'a Node, Vec
 }
 
 /// Training runs from the top of the repository, which is somewhere above the config.
-fn working_folder(root: &Node, written: &str) -> PathBuf {
+pub fn working_folder(root: &Node, written: &str) -> PathBuf {
     let mut above = folders::above(&root.source.file);
     let is_top = |folder: &PathBuf| {
         ["tools/train.py", "setup.py", ".git"].iter().any(|mark| folder.join(mark).exists())
@@ -107,8 +118,16 @@ fn volume(root: &Node, pipelines: &[&Node]) -> Reading {
             |node: &&Node| node.need("type").and_then(Node::class_name) == Ok("PointsRangeFilter");
         filters.extend(pipeline.list()?.iter().filter(class));
     }
-    if let Some(filter) = filters.last() {
-        return stated::volume(filter.need("point_cloud_range")?, "PointsRangeFilter");
+    if let Some(last) = filters.last() {
+        let last = last.need("point_cloud_range")?;
+        let mut kept = last.numbers::<6>()?;
+        for filter in &filters {
+            let bounds = filter.need("point_cloud_range")?.numbers::<6>()?;
+            kept = std::array::from_fn(|at| {
+                if at < 3 { kept[at].max(bounds[at]) } else { kept[at].min(bounds[at]) }
+            });
+        }
+        return Ok(Some(Entry::new(kept.to_vec(), last, "PointsRangeFilter")));
     }
     let mut level: Vec<&Node> = root.get("model").into_iter().collect();
     while !level.is_empty() {

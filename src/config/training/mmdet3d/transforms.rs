@@ -1,7 +1,7 @@
 //! The transforms of a training pipeline.
 
 use crate::config::training::steps::{self, Transform, Transforms, is_among};
-use crate::config::training::tree::Node;
+use crate::config::training::tree::{Node, Shape};
 use crate::pipeline::augmentation::{Axis, Step};
 use crate::support::error::Result;
 
@@ -51,6 +51,26 @@ pub fn of(data: &Node, pipelines: &[&Node], release: Release) -> Transforms {
         });
     }
     all
+}
+
+/// Lists the transforms under `node` that are outside the `read` pipelines, such as a future's own.
+pub fn list_elsewhere(all: &mut Transforms, node: &Node, read: &[&Node]) {
+    for (key, list) in node.entries() {
+        let is_named_so =
+            ["pipeline", "transforms", "augment"].iter().any(|word| key.contains(word));
+        if is_named_so && !read.iter().any(|pipeline| std::ptr::eq(*pipeline, list)) {
+            let may_be_one = |item: &&Node| match &item.shape {
+                Shape::Table(table) => table.contains_key("type"),
+                other => matches!(other, Shape::Unknown(_)),
+            };
+            for item in list.one_or_more().iter().filter(may_be_one) {
+                if let Some(transform) = all.named(item, "type") {
+                    list_other(all, transform);
+                }
+            }
+        }
+    }
+    node.shape.children().for_each(|child| list_elsewhere(all, child, read));
 }
 
 fn add(
