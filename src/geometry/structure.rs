@@ -13,7 +13,7 @@ const NEAR_CELLS: usize = (4.0 * NEAR_M * NEAR_M) as usize;
 /// Whether each point is over 0.3 m above the lowest one in its 1 m cell.
 pub fn structure_mask(points: &[Point]) -> Vec<bool> {
     let near_cell = |[x, y, _]: [f64; 3]| {
-        let is_near = (-NEAR_M <= x) & (x < NEAR_M) & (-NEAR_M <= y) & (y < NEAR_M);
+        let is_near = (-NEAR_M..NEAR_M).contains(&x) & (-NEAR_M..NEAR_M).contains(&y);
         let cell = (x.floor() + NEAR_M) * 2.0 * NEAR_M + y.floor() + NEAR_M;
         if is_near { cell as f32 } else { -1.0 }
     };
