@@ -124,7 +124,7 @@ fn tables(
             "--set cannot change a saved report; give its config instead",
         )),
         _ => audit::check(&Config::load(target, overrides)?, &CheckOptions::default(), &Bar::new())
-            .map_err(|error| match target.join("report.json") {
+            .map_err(|error| match Report::path_in(target) {
                 saved if saved.is_file() => {
                     Error::new(format!("{error}; for the saved report, give {}", saved.display()))
                 }

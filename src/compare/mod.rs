@@ -74,7 +74,7 @@ enum Kind {
 }
 
 fn kind_of(path: &Path) -> Result<(Kind, PathBuf)> {
-    let saved = path.join("report.json");
+    let saved = Report::path_in(path);
     let has_samples = || {
         files::names_in(path).unwrap_or_default().iter().any(|name| files::extension(name) == "npz")
     };
@@ -103,7 +103,7 @@ pub fn compare(a: &Path, b: &Path, expected: &[String]) -> Result<Comparison> {
         Kind::AuditConfig => {
             let [a, b] = [Config::load(&a, &[])?, Config::load(&b, &[])?];
             let mut changes = changes(&with_real_paths(&a), &with_real_paths(&b));
-            match (a.followed(), b.followed()) {
+            match (a.followed, b.followed) {
                 (Some(a), Some(b)) => changes.extend(training_changes(&a, &b)?),
                 (None, None) => {}
                 _ => {

@@ -1,6 +1,6 @@
 //! Fills in, from a training config, the keys that the audit config and `--set` leave out.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -12,7 +12,8 @@ use crate::support::error::{Error, Result, require};
 use crate::support::{files, words};
 
 /// `target` is the training config, if the command was given one in place of an audit config.
-pub fn follow(settings: &mut Settings, target: Option<&Path>) -> Result<()> {
+/// Gives the training config that was followed.
+pub fn follow(settings: &mut Settings, target: Option<&Path>) -> Result<Option<PathBuf>> {
     let named = settings.text("training")?;
     let named = named.map(|written| files::resolve(&settings.base_of("training"), &written));
     if let Some(path) = &named {
@@ -22,7 +23,8 @@ pub fn follow(settings: &mut Settings, target: Option<&Path>) -> Result<()> {
     let Some(path) = named.as_deref().or(target) else {
         let needs = "this refers to a training config; add `training = \"...\"` above the tables";
         require(settings.get("bind").is_none(), "bind", needs)?;
-        return require(settings.text("training_dataset")?.is_none(), "training_dataset", needs);
+        require(settings.text("training_dataset")?.is_none(), "training_dataset", needs)?;
+        return Ok(None);
     };
     let training = Training::read(path)?;
     for (key, path) in bindings(settings)? {
@@ -52,7 +54,8 @@ pub fn follow(settings: &mut Settings, target: Option<&Path>) -> Result<()> {
             offer(settings, "dataset.infos", info_files.and_then(|all| on_disk(all, &root)))?;
         }
     }
-    pipeline.into_iter().try_for_each(|(key, reading)| offer(settings, key, reading))
+    pipeline.into_iter().try_for_each(|(key, reading)| offer(settings, key, reading))?;
+    Ok(Some(path.into()))
 }
 
 /// Each bound key with its path. `rays.count = "..."` without quotes is a table to TOML.

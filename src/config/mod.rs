@@ -44,6 +44,9 @@ pub struct Config {
     pub(crate) rays: RayOptions,
     pub(crate) augmentation: AugmentationOptions,
     pub(crate) gates: Gates,
+    /// The training config that values were taken from.
+    #[serde(skip)]
+    pub(crate) followed: Option<PathBuf>,
     #[serde(skip)]
     places: Places,
 }
@@ -69,13 +72,14 @@ impl Config {
             settings.read_toml(target)?;
         }
         overrides.iter().try_for_each(|assignment| settings.assign(assignment))?;
-        follow::follow(&mut settings, training).map_err(|error| settings.place(error))?;
+        let followed =
+            follow::follow(&mut settings, training).map_err(|error| settings.place(error))?;
         let (mut config, places): (Self, _) = settings.into_typed(target)?;
         config.dataset.path.base = places.base_of("dataset.path");
         if let Some(infos) = &mut config.dataset.infos {
             infos.base = places.base_of("dataset.infos");
         }
-        config.places = places;
+        (config.followed, config.places) = (followed, places);
         config.validate().map_err(|error| config.place(error))?;
         Ok(config)
     }
@@ -88,12 +92,6 @@ impl Config {
         self.rays.validate()?;
         self.augmentation.validate()?;
         self.gates.validate()
-    }
-
-    /// The training config that `training` names.
-    pub(crate) fn followed(&self) -> Option<PathBuf> {
-        let written = self.training.as_ref().filter(|written| !written.is_empty())?;
-        Some(files::resolve(&self.places.base_of("training"), written))
     }
 
     /// Points an error about a key at the line or the `--set` that gave the key its value.

@@ -76,20 +76,28 @@ fn unmatched(audited: &Audited) -> Option<Raised> {
         audited.out_of(failed.len(), audited.rows.len()),
         failed.len() - presents,
     );
-    let mut is_most = 2 * failed.len() > audited.rows.len();
-    // Each future of a sample may take its own path through the code, so sound offsets vouch for no other.
-    let mut by_offset = BTreeMap::<i32, (usize, usize)>::new();
-    for row in audited.rows {
-        let (failed, all) = by_offset.entry(row.offset).or_default();
-        (*failed, *all) = (*failed + usize::from(failed_scan(row).is_some()), *all + 1);
-    }
-    by_offset.retain(|_, (failed, all)| *all >= FEWEST_AT_AN_OFFSET && 2 * *failed > *all);
-    if !is_most && let Some((offset, (failed, all))) = by_offset.pop_first() {
+    let severity = if 2 * failed.len() > audited.rows.len() {
+        Some(Severity::Inconclusive)
+    } else if let Some((offset, failed, all)) = mostly_failed_offset(audited.rows, &failed) {
         message += &format!(" At offset {offset} that is {}.", audited.out_of(failed, all));
-        is_most = true;
-    }
-    let severity = is_most.then_some(Severity::Inconclusive);
+        Some(Severity::Inconclusive)
+    } else {
+        None
+    };
     Some(Raised { severity, ..Raised::at(failed.first()?.0, message) })
+}
+
+/// The first such offset, with its counts of failed and of all samples. Each future of a sample may
+/// take its own path through the code, so sound offsets vouch for no other.
+fn mostly_failed_offset(
+    rows: &[PairRow],
+    failed: &[(&PairRow, &str)],
+) -> Option<(i32, usize, usize)> {
+    let mut by_offset = BTreeMap::<i32, (usize, usize)>::new();
+    failed.iter().for_each(|(row, _)| by_offset.entry(row.offset).or_default().0 += 1);
+    rows.iter().for_each(|row| by_offset.entry(row.offset).or_default().1 += 1);
+    let mut counts = by_offset.into_iter().map(|(offset, (failed, all))| (offset, failed, all));
+    counts.find(|&(_, failed, all)| all >= FEWEST_AT_AN_OFFSET && 2 * failed > all)
 }
 
 pub const NOT_OBSERVED: Rule = Rule {

@@ -9,7 +9,7 @@ pub mod table;
 pub mod tables;
 pub mod tidy;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::ser::Error as _;
@@ -122,6 +122,11 @@ impl Report {
         }
     }
 
+    /// Where `--out` saves the report in `folder`.
+    pub(crate) fn path_in(folder: &Path) -> PathBuf {
+        folder.join("report.json")
+    }
+
     /// Reads a saved `report.json`, or the one in a folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         #[derive(Deserialize)]
@@ -129,7 +134,7 @@ impl Report {
             schema: serde_json::Value,
         }
         let path = path.as_ref();
-        let path = &if path.is_dir() { path.join("report.json") } else { path.into() };
+        let path = &if path.is_dir() { Self::path_in(path) } else { path.into() };
         let text = files::read_text(path, limits::REPORT_BYTES)?;
         let problem = match serde_json::from_str::<Self>(&text) {
             Ok(report) if report.schema == SCHEMA => return Ok(report),

@@ -10,7 +10,7 @@ import numpy as np
 import pandas
 import pyarrow.feather
 import pytest
-from conftest import command, finding, make_pair
+from conftest import codes, command, finding, make_pair
 from scipy.spatial.transform import Rotation
 
 import pipeline
@@ -121,6 +121,8 @@ def test_av2_points_are_in_the_egos_frame(tmp_path, pair):
     assert row["candidates"] == pytest.approx(len(pair.future.usable()), abs=5)
     expected = distances(lidar_audit.check(pair.root), pair.present.path.name)[6]
     assert row["distance_mean_m"] == pytest.approx(expected, abs=0.005)
+    (log / f"sensors/lidar/{time}.feather").write_bytes(b"ARROW1")
+    assert codes(lidar_audit.check(tmp_path)) == ["scan-unreadable"]
     (log / f"sensors/lidar/{time}.feather").write_bytes(b"ARROW1\xff\xff\xff\x7fARROW1")
     assert "its footer" in finding(lidar_audit.check(tmp_path), "scan-unreadable").message
 
