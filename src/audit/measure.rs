@@ -105,7 +105,7 @@ fn recover(plan: &Plan, job: &Job, raw: RawPair, file: &Path) -> Result<Recovere
 /// The largest origin error over further draws, so that a lucky seed cannot hide a declared fault.
 fn origin_risk_m(plan: &Plan, job: &Job, raw: RawPair, mapping: Transform) -> Option<f64> {
     let random = &mut job.pair.random(&plan.dataset, plan.config.pairs.seed, "origin trials");
-    let augmentation = plan.config.augmentation.certain();
+    let augmentation = plan.config.augmentation.at_even_odds();
     let errors = |_| {
         let geometry = declared::geometry(raw, &augmentation.draw(random), mapping);
         origins::measure(raw, &geometry).origin_error_m.into_array()

@@ -30,7 +30,7 @@ pub struct PairRow {
     pub motion: Motion,
     #[serde(flatten)]
     pub origins: OriginCheck,
-    /// Declared only: the largest origin error over further draws, with every step applied.
+    /// Declared only: the largest origin error over further draws, with chance steps at even odds.
     pub origin_risk_m: Option<f64>,
     pub future_augmentation: FutureAugmentation,
     /// NaN and infinite returns, which were dropped.

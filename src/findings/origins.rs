@@ -13,8 +13,8 @@ pub const MISPLACED: Rule = Rule {
     check: Check::Origins,
     severity: Severity::Error,
     when: "Some origin is over `max_origin_error_m` from the sensor's position, carried by the \
-        transform that carried its scan's points. Declared steps are also tried with none left to \
-        chance, so that a fault does not pass on a lucky seed.",
+        transform that carried its scan's points. Declared steps are also tried in further \
+        draws, so that a fault does not pass on a lucky seed.",
     why: "A ray from the wrong origin has the wrong direction and range, and crosses space that \
         the sensor never saw as free. Flips, rotations and scales leave zero where it is, so a \
         stale present origin shows only under a translation, and a stale future origin under all.",

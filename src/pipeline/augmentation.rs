@@ -120,12 +120,13 @@ impl AugmentationOptions {
         self.skips.is_some() || self.steps.iter().all(|step| step.skips.is_some())
     }
 
-    /// The same steps, with none left to chance.
-    pub fn certain(&self) -> Self {
-        let certain =
-            |step: &Step| Step { probability: step.probability.map(f64::ceil), ..step.clone() };
+    /// The same steps, with a toss of a coin for each that is left to chance. Applying them all would
+    /// let two flips cancel.
+    pub fn at_even_odds(&self) -> Self {
+        let even = |chance: f64| if chance.fract() == 0.0 { chance } else { 0.5 };
+        let evened = |step: &Step| Step { probability: step.probability.map(even), ..step.clone() };
         Self {
-            steps: self.steps.iter().map(certain).collect(),
+            steps: self.steps.iter().map(evened).collect(),
             skips: self.skips.clone(),
             ..Self::default()
         }

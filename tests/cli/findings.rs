@@ -143,6 +143,10 @@ fn a_declared_stale_origin_fails_even_if_its_step_was_never_drawn() {
     assert_has(message(&lucky, "origin-misplaced"), &["other draws", "5.000 m"]);
     assert_eq!(report("1e-9", "")["verdict"], "pass");
     assert_eq!(report("0", "future-origin")["verdict"], "pass");
+    let flips =
+        "augmentation.steps=[{negate='x', probability=1e-9}, {negate='x', probability=1e-9}]";
+    let cancelling = once(&[flips, "augmentation.skips=[future-origin]"]);
+    assert_eq!(codes(&cancelling, "error"), ["origin-misplaced"]);
 }
 
 #[test]
