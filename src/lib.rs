@@ -19,11 +19,15 @@ mod geometry;
 
 mod dataset;
 
+mod reference;
+
 mod pipeline;
 
 mod checks;
 
 mod findings;
+
+mod training;
 
 mod config;
 
@@ -70,7 +74,6 @@ pub mod figures {
 /// What the benchmarks and the fuzz targets reach into. It is no part of the API.
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::config::training::resolved as resolve_training_config;
     pub use crate::dataset::infos::sequences as read_infos;
     pub use crate::dataset::las_scan::read_points as read_las_scan;
     pub use crate::dataset::pairs::Frames;
@@ -81,4 +84,5 @@ pub mod internals {
     pub use crate::geometry::search::ScanTree;
     pub use crate::pipeline::recorded::file::SampleFile;
     pub use crate::pipeline::recorded::recover::find_augmentation;
+    pub use crate::training::resolved as resolve_training_config;
 }

@@ -143,7 +143,9 @@ pub fn row(plan: &Plan, job: &Job, scans: PairScans) -> Result<Result<PairRow, U
             .time_s
             .zip(present_frame.time_s)
             .map(|(later, earlier)| rounded(later - earlier)),
-        usual_gap_s: sequence.usual_step_s.map(|step| rounded(step * f64::from(offset).abs())),
+        usual_gap_s: dataset
+            .usual_step_s(job.pair.present, dataset.unit_at(job.pair.present))
+            .map(|step| rounded(step * f64::from(offset).abs())),
         motion: Motion::of(&poses.present_from_future()),
         origins: geometry.map(|geometry| origins::measure(raw, geometry)).unwrap_or_default(),
         origin_risk_m: geometry

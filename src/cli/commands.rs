@@ -10,7 +10,7 @@ use super::output::{Bar, print, show, write_files};
 use crate::audit::export::export;
 use crate::audit::{self, CheckOptions};
 use crate::compare::compare;
-use crate::config::{Config, init, training};
+use crate::config::{Config, init};
 use crate::findings::explain::{self, Explanation};
 use crate::identify;
 use crate::report::Report;
@@ -20,6 +20,7 @@ use crate::report::render::{Format, Page};
 use crate::simulate::Simulation;
 use crate::support::error::{Error, Result};
 use crate::support::files;
+use crate::training;
 
 pub fn run(command: Command) -> Result<Exit> {
     match command {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::config::{Config, training};
+use crate::config::Config;
 use crate::report::Report;
 use crate::report::render::text::{BOLD, paragraph};
 use crate::support::differences::{Difference, differences};
@@ -15,6 +15,7 @@ use crate::support::error::{Error, Result};
 use crate::support::files;
 use crate::support::values::WrittenPath;
 use crate::support::words::counted;
+use crate::training;
 
 /// More of one key's consequences would bury their cause.
 const MOST_CONSEQUENCES: usize = 24;

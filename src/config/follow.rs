@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::settings::{Place, Settings};
-use super::training::Training;
-use super::training::limits::BINDINGS;
-use super::training::stated::{Entry, InfoFile, Reading, Stated};
+use super::settings::Settings;
 use crate::support::error::{Error, Result, require};
+use crate::support::place::Place;
 use crate::support::{files, words};
+use crate::training::Training;
+use crate::training::limits::BINDINGS;
+use crate::training::stated::{Entry, InfoFile, Reading, Stated};
 
 /// `target` is the training config, if the command was given one in place of an audit config.
 /// Gives the training config that was followed.

@@ -4,10 +4,11 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value};
 
-use super::{Config, training};
+use super::Config;
 use crate::support::error::{Error, Result};
 use crate::support::values::WrittenPath;
 use crate::support::words;
+use crate::training;
 
 const HEADER: &str = "\
 # An audit config. Save it in the folder where it was printed: its paths start there.

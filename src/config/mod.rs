@@ -4,7 +4,6 @@ mod follow;
 pub mod init;
 mod settings;
 mod spelling;
-pub mod training;
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +11,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::settings::{Place, Places, Settings};
+use self::settings::{Places, Settings};
 use crate::dataset::options::DatasetOptions;
 use crate::dataset::pairs::PairOptions;
 use crate::findings::gates::Gates;
@@ -21,6 +20,8 @@ use crate::pipeline::conventions::{Conventions, PoseOptions};
 use crate::pipeline::rays::RayOptions;
 use crate::support::error::{Error, Result, require};
 use crate::support::files;
+use crate::support::place::Place;
+use crate::training;
 
 /// An audit config. `docs/config.md` describes every key.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

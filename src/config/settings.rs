@@ -10,18 +10,8 @@ use toml::de::{DeTable, DeValue};
 
 use super::spelling;
 use crate::support::error::{Error, Result};
+use crate::support::place::Place;
 use crate::support::{files, limits, words};
-
-/// Where a value was written.
-#[derive(Debug, Clone, Default)]
-pub struct Place {
-    /// `file:line`, or the `--set`; empty if there is nothing to point at.
-    pub label: String,
-    /// What a training config calls the value.
-    pub note: String,
-    /// What a path written there is relative to.
-    pub base: PathBuf,
-}
 
 /// Places by key, such as `rays.count` or `augmentation.steps[2].scale`.
 #[derive(Debug, Clone, Default)]

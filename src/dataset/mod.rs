@@ -13,6 +13,7 @@ pub mod raw;
 pub mod scan;
 pub mod sequence;
 pub mod shared_scans;
+pub mod timeline;
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -40,12 +41,23 @@ pub struct Dataset {
     pub sequences: Vec<Sequence>,
     /// Sequences that a split names and that are not on disk.
     pub absent_sequences: Vec<String>,
+    /// What offsets and `pose_shift` count.
+    counted: Frames,
     root: PathBuf,
 }
 
 impl Dataset {
     /// Reads the frames and poses. No scan is read yet.
     pub fn open(options: &DatasetOptions, frames: Frames) -> Result<Self> {
+        Self::read(options, frames, frames)
+    }
+
+    /// The same with the sweeps too, though offsets count the frames that `counted` names.
+    pub fn open_with_sweeps(options: &DatasetOptions, counted: Frames) -> Result<Self> {
+        Self::read(options, Frames::All, counted)
+    }
+
+    fn read(options: &DatasetOptions, frames: Frames, counted: Frames) -> Result<Self> {
         let root = options.path.resolved();
         let (format, mut contents) = Request { root: &root, options, frames }.read()?;
         let loader = format.loader();
@@ -71,6 +83,7 @@ impl Dataset {
             },
             sequences: contents.sequences,
             absent_sequences: contents.absent_sequences,
+            counted,
             root,
         };
         let applies = options.quaternion.is_none() || dataset.has_quaternions();
@@ -93,12 +106,6 @@ impl Dataset {
 
     pub fn frame(&self, id: FrameId) -> &Frame {
         &self.sequences[id.sequence].frames[id.index]
-    }
-
-    /// The frame `offset` after `id` in its sequence.
-    pub fn step(&self, id: FrameId, offset: i32) -> Option<FrameId> {
-        let index = id.index.checked_add_signed(offset as isize)?;
-        (index < self.sequences[id.sequence].frames.len()).then_some(FrameId { index, ..id })
     }
 
     pub fn has_quaternions(&self) -> bool {

@@ -23,6 +23,8 @@ const MOST_OFFSETS: usize = 64;
 pub struct PairOptions {
     /// The future is the present plus this many frames. May be 0 or negative.
     pub offsets: Vec<i32>,
+    /// Past scans that are merged into the input, beside the present.
+    pub sweeps: usize,
     /// Whether nuScenes sweeps count as frames.
     pub frames: Frames,
     /// Pairs for each offset.
@@ -50,6 +52,7 @@ impl Default for PairOptions {
         let sample = Amount::Count(1000);
         Self {
             offsets: vec![1],
+            sweeps: 0,
             frames: Frames::default(),
             sample,
             only: None,

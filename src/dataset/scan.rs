@@ -22,7 +22,12 @@ pub struct Scan {
     /// The returns that are not the car's own.
     pub usable: ScanTree,
     pub non_finite: usize,
+    /// The main lidar, from which ranges are measured.
     pub sensor: Vector,
+    /// Every lidar of the vehicle, the main one first.
+    pub lidars: Vec<Vector>,
+    /// Which of `lidars` saw each of `returns`. Empty if there is one, or the file does not say.
+    pub lidar_of_return: Vec<u8>,
     pub fingerprint: u64,
     min_range_m: f64,
     strata: OnceLock<Strata>,
@@ -55,6 +60,8 @@ impl Scan {
             non_finite: stored - returns.len(),
             returns,
             sensor,
+            lidars: vec![sensor],
+            lidar_of_return: Vec::new(),
             fingerprint,
             min_range_m,
             strata: OnceLock::new(),

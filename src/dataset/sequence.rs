@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -51,11 +52,21 @@ pub struct Frame {
     pub pose: Result<StoredPose, Skip>,
     pub extrinsic: Option<Arc<StoredPose>>,
     pub on_disk: bool,
+    /// False for a sweep between keyframes. Datasets without sweeps have only keyframes.
+    pub is_keyframe: bool,
 }
 
 impl Frame {
     pub fn new(scan: String, time_s: Option<f64>, pose: Result<StoredPose, Skip>) -> Self {
-        Self { scan, tokens: Vec::new(), time_s, pose, extrinsic: None, on_disk: false }
+        Self {
+            scan,
+            tokens: Vec::new(),
+            time_s,
+            pose,
+            extrinsic: None,
+            on_disk: false,
+            is_keyframe: true,
+        }
     }
 }
 
@@ -66,8 +77,12 @@ pub struct Sequence {
     pub frames: Vec<Frame>,
     /// Where the sensor is in the frame of the scans' points.
     pub sensor: Vector,
-    /// The median time between frames.
-    pub usual_step_s: Option<f64>,
+    /// The positions of the keyframes among `frames`.
+    pub keyframes: Vec<usize>,
+    /// The median time between keyframes.
+    pub keyframe_step_s: Option<f64>,
+    /// The median time between frames, sweeps included.
+    pub frame_step_s: Option<f64>,
 }
 
 impl Sequence {
@@ -75,8 +90,10 @@ impl Sequence {
     pub fn new(name: String, mut frames: Vec<Frame>) -> Self {
         let time = |frame: &Frame| frame.time_s.unwrap_or(0.0);
         frames.sort_by(|a, b| time(a).total_cmp(&time(b)));
-        let usual_step_s = usual_step_s(&frames);
-        Self { name, frames, sensor: Vector::zeros(), usual_step_s }
+        let keyframes: Vec<usize> = frames.iter().positions(|frame| frame.is_keyframe).collect();
+        let keyframe_step_s = usual_step_s(keyframes.iter().map(|&index| &frames[index]));
+        let frame_step_s = usual_step_s(frames.iter());
+        Self { name, frames, sensor: Vector::zeros(), keyframes, keyframe_step_s, frame_step_s }
     }
 
     /// Lists each folder once, which a network disk does far sooner than a look-up for each scan.
@@ -89,9 +106,9 @@ impl Sequence {
 }
 
 /// The lower median, which one gap among two steps cannot move.
-fn usual_step_s(frames: &[Frame]) -> Option<f64> {
-    let step = |pair: &[Frame]| Some(pair[1].time_s? - pair[0].time_s?);
-    let mut steps: Vec<f64> = frames.windows(2).filter_map(step).collect();
+fn usual_step_s<'a>(frames: impl Iterator<Item = &'a Frame>) -> Option<f64> {
+    let step = |(earlier, later): (&Frame, &Frame)| Some(later.time_s? - earlier.time_s?);
+    let mut steps: Vec<f64> = frames.tuple_windows().filter_map(step).collect();
     let middle = steps.len().checked_sub(1)? / 2;
     Some(*steps.select_nth_unstable_by(middle, f64::total_cmp).1)
 }

@@ -5,6 +5,7 @@ pub mod error;
 pub mod files;
 pub mod foreign;
 pub mod limits;
+pub mod place;
 pub mod progress;
 pub mod random;
 pub mod stats;

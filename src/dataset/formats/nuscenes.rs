@@ -183,6 +183,7 @@ fn lidar_rows(
             } else {
                 vec![row.token]
             },
+            is_keyframe: row.is_key_frame,
             extrinsic: extrinsics.get(row.calibrated_sensor_token.as_bytes()).cloned(),
             ..Frame::new(row.filename, Some(row.timestamp / 1e6), Err(Skip::PoseMissing))
         };

@@ -85,6 +85,7 @@ fn entries(bytes: &[u8], frames: Frames) -> Result<(Format, Vec<Entry>), String>
     for (index, node, entry) in entries.iter_mut().filter(|_| frames == Frames::All) {
         entry.sweeps = family.sweeps(*node, &entry.keyframe).map_err(in_entry(*index))?;
         entry.sweeps.retain(&mut is_new);
+        entry.sweeps.iter_mut().for_each(|sweep| sweep.is_keyframe = false);
     }
     Ok((family.format(), entries.into_iter().map(|(.., entry)| entry).collect()))
 }

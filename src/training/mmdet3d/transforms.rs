@@ -1,9 +1,9 @@
 //! The transforms of a training pipeline.
 
-use crate::config::training::steps::{self, Transform, Transforms, is_among};
-use crate::config::training::tree::{Node, Shape};
 use crate::pipeline::augmentation::{Axis, Step};
 use crate::support::error::Result;
+use crate::training::steps::{self, Transform, Transforms, is_among};
+use crate::training::tree::{Node, Shape};
 
 const PER_OBJECT_OR_POINT: &str = "BackgroundPointsFilter CustomVoxelBasedPointSampler \
     IndoorPatchPointSample IndoorPointSample LaserMix ObjectNoise ObjectSample PointSample PolarMix \

@@ -3,9 +3,9 @@
 use ruff_python_ast::token::TokenKind;
 use ruff_python_parser::{Mode, lexer};
 
-use crate::config::training::limits::SYNTAX_NESTING;
-use crate::config::training::tree::Source;
 use crate::support::error::Result;
+use crate::training::limits::SYNTAX_NESTING;
+use crate::training::tree::Source;
 
 /// A statement, or what is between two brackets.
 #[derive(Default)]

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::bases::BASE_KEY;
-use crate::config::training::steps::{self, Transform, Transforms, is_among};
-use crate::config::training::tree::Node;
 use crate::pipeline::augmentation::{Axis, Step};
 use crate::support::error::Result;
+use crate::training::steps::{self, Transform, Transforms, is_among};
+use crate::training::tree::Node;
 
 const PER_OBJECT_OR_POINT: &str = "beam_resampling gt_sampling normalize_object_size \
     random_beam_sampling random_downsample random_local_frustum_dropout random_local_pyramid_aug \

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use crate::config::training::limits::{self, Budget};
-use crate::config::training::tree::{Node, Shape, Source, Table};
 use crate::support::error::{Error, Result};
+use crate::training::limits::{self, Budget};
+use crate::training::tree::{Node, Shape, Source, Table};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Id(usize);

@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::limits::DATASETS;
 use super::tree::Node;
-use crate::config::settings::Place;
 use crate::dataset::formats::Format;
 use crate::support::error::Result;
+use crate::support::place::Place;
 use crate::support::words;
 
 /// A value for one key of the audit config.

@@ -6,8 +6,8 @@ use super::Module;
 use super::bases::DELETE_KEY;
 use super::expressions::stepped;
 use super::heap::{Id, Known, Stop, known};
-use crate::config::training::limits;
-use crate::config::training::tree::{Shape, Table};
+use crate::training::limits;
+use crate::training::tree::{Shape, Table};
 
 impl Module<'_> {
     pub fn call(&mut self, call: &ExprCall) -> Known<Id> {

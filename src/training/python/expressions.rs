@@ -8,8 +8,8 @@ use ruff_text_size::Ranged;
 
 use super::Module;
 use super::heap::{Id, Known, Stop, known};
-use crate::config::training::tree::{Shape, Table, position};
 use crate::support::error::Result;
+use crate::training::tree::{Shape, Table, position};
 
 pub fn imported(name: &str) -> Shape<Id> {
     match name {

@@ -4,8 +4,8 @@ use ruff_python_ast::{CmpOp, ExprCompare, Operator, UnaryOp};
 
 use super::Module;
 use super::heap::{Id, Known, Stop, known};
-use crate::config::training::tree::Shape;
 use crate::support::differences::differences;
+use crate::training::tree::Shape;
 
 impl Module<'_> {
     pub fn unary(&self, operator: UnaryOp, operand: Id) -> Known<Shape<Id>> {

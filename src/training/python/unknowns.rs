@@ -8,9 +8,9 @@ use rustc_hash::FxHashSet;
 
 use super::Module;
 use super::heap::Id;
-use crate::config::training::steps::is_among;
-use crate::config::training::tree::Shape;
 use crate::support::error::Result;
+use crate::training::steps::is_among;
+use crate::training::tree::Shape;
 
 /// Functions and methods that change none of their arguments.
 const HARMLESS: &str = "abs all any bool copy deepcopy dict endswith enumerate float format get \

@@ -6,11 +6,11 @@ use ruff_python_ast::{Expr, Stmt, StmtImportFrom};
 
 use super::heap::Id;
 use super::{Module, is_code, read_in};
-use crate::config::training::chain::Chain;
-use crate::config::training::folders;
-use crate::config::training::tree::{Node, Shape, Table};
 use crate::support::error::Result;
 use crate::support::words;
+use crate::training::chain::Chain;
+use crate::training::folders;
+use crate::training::tree::{Node, Shape, Table};
 
 pub const BASE_KEY: &str = "_base_";
 pub const DELETE_KEY: &str = "_delete_";

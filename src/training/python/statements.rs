@@ -6,8 +6,8 @@ use ruff_text_size::Ranged;
 use super::Module;
 use super::bases::base_list;
 use super::heap::{Id, Known, Stop, known};
-use crate::config::training::tree::{Shape, position};
 use crate::support::error::Result;
+use crate::training::tree::{Shape, position};
 
 impl Module<'_> {
     pub fn run(&mut self, statement: &Stmt) -> Result<()> {

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::config::training::chain::Chain;
-use crate::config::training::tree::{Node, Shape, Table};
-use crate::config::training::{folders, yaml};
 use crate::support::error::Result;
+use crate::training::chain::Chain;
+use crate::training::tree::{Node, Shape, Table};
+use crate::training::{folders, yaml};
 
 pub const BASE_KEY: &str = "_BASE_CONFIG_";
 

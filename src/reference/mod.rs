@@ -1,0 +1,1 @@
+//! What samples are judged against: the dataset's poses, registration, and moving objects.
