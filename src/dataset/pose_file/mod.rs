@@ -13,7 +13,7 @@ use crate::support::error::{Error, Result};
 use crate::support::{files, limits, words};
 
 const EXPECTED: &str = "expected 8 numbers (TUM: time x y z qx qy qz qw), 12 (KITTI: a row-major 3x4 \
-    matrix), or a header that names x y z qx qy qz qw";
+    matrix) or 16, 13 or 17 (a frame number, then the matrix), or a header that names x y z qx qy qz qw";
 
 /// Quaternions are xyzw, wherever their columns stood.
 #[derive(Debug, PartialEq)]
@@ -21,6 +21,8 @@ pub struct PoseRow {
     pub line: usize,
     pub time_s: Option<f64>,
     pub scan: Option<String>,
+    /// The number before a matrix, as in KITTI-360. Every row has one or none has. They rise, and may skip.
+    pub frame: Option<u64>,
     pub pose: StoredPose,
 }
 
@@ -44,7 +46,7 @@ pub fn add_times(path: &Path, rows: &mut [PoseRow]) -> Result<()> {
         Ok((line, seconds(text, None).map_err(|problem| (line, problem))?))
     };
     let times = data_lines(&text).map(time).collect::<Located<Vec<_>>>();
-    let times = times.and_then(|times| check_rising(times.iter().copied()).map(|()| times));
+    let times = times.and_then(|times| check_rising("time", times.iter().copied()).map(|()| times));
     let times = times.map_err(|(line, problem)| Error::at_line(path, line, problem))?;
     if times.len() != rows.len() {
         let line = times.get(rows.len()).or(times.last()).map_or(1, |(line, _)| *line);
@@ -91,18 +93,24 @@ pub fn parse_poses(text: &str) -> Located<Vec<PoseRow>> {
         };
         rows.push(row.map_err(|problem| (line, problem))?);
     }
-    check_rising(rows.iter().filter_map(|row| Some((row.line, row.time_s?))))?;
+    // What stands before a matrix is a frame number if it is whole in every row, and else a time.
+    let are_numbered = rows.iter().all(|row| row.frame.is_some());
+    let name = if are_numbered { "frame number" } else { "time" };
+    check_rising(name, rows.iter().filter_map(|row| Some((row.line, row.time_s?))))?;
+    for row in &mut rows {
+        if are_numbered { row.time_s = None } else { row.frame = None }
+    }
     Ok(rows)
 }
 
-fn check_rising(times: impl Iterator<Item = (usize, f64)>) -> Located<()> {
+fn check_rising(name: &str, times: impl Iterator<Item = (usize, f64)>) -> Located<()> {
     let mut before = (0, f64::NEG_INFINITY);
     for (line, time) in times {
         if time <= before.1 {
             return Err((
                 line,
                 format!(
-                    "the time {time} is not after {} on line {}; put the rows in time order, each once",
+                    "the {name} {time} is not after {} on line {}; put the rows in time order, each once",
                     before.1, before.0
                 ),
             ));
@@ -113,31 +121,77 @@ fn check_rising(times: impl Iterator<Item = (usize, f64)>) -> Located<()> {
 }
 
 fn row(line: usize, cells: &[String], header: Option<&Header>) -> Result<PoseRow, String> {
-    let numbers = || cells.iter().map(|cell| number(cell)).collect::<Result<Vec<_>, _>>();
-    let of_matrix = |pose| PoseRow { line, time_s: None, scan: None, pose };
     let header = match (header, cells.len()) {
         (Some(header), width) if width == header.width || header.ends_before(width) => header,
         (Some(header), width) => {
             return Err(format!("{width} values under a header of {} names", header.width));
         }
         (None, 8) => &TUM,
-        (None, width) => {
-            let numbers = numbers()?;
-            return match (
-                <&[f64; 12]>::try_from(&numbers[..]),
-                <&[f64; 16]>::try_from(&numbers[..]),
-            ) {
-                (Ok(rows), _) => StoredPose::from_rows(rows).map(of_matrix),
-                (_, Ok(matrix)) => StoredPose::from_matrix(matrix).map(of_matrix),
-                _ => Err(format!("{width} values; {EXPECTED}")),
-            };
-        }
+        (None, _) => return matrix_row(line, cells),
     };
     let [qx, qy, qz, qw, x, y, z] = header.pose.map(|column| number(&cells[column]));
     Ok(PoseRow {
         line,
         time_s: header.time.map(|(column, unit)| seconds(&cells[column], unit)).transpose()?,
         scan: header.scan.map(|column| cells[column].clone()),
+        frame: None,
         pose: StoredPose::from_quaternion([qx?, qy?, qz?, qw?], [x?, y?, z?])?,
     })
+}
+
+fn matrix_row(line: usize, cells: &[String]) -> Result<PoseRow, String> {
+    let (first, matrix) = match cells {
+        [first, matrix @ ..] if matches!(matrix.len(), 12 | 16) => (Some(first), matrix),
+        matrix => (None, matrix),
+    };
+    let numbers: Vec<f64> = matrix.iter().map(|cell| number(cell)).collect::<Result<_, _>>()?;
+    let pose = match (numbers[..].try_into(), numbers[..].try_into()) {
+        (Ok(rows), _) => StoredPose::from_rows(rows)?,
+        (_, Ok(matrix)) => StoredPose::from_matrix(matrix)?,
+        _ => return Err(format!("{} values; {EXPECTED}", cells.len())),
+    };
+    Ok(PoseRow {
+        line,
+        time_s: first.map(|cell| seconds(cell, None)).transpose()?,
+        scan: None,
+        frame: first.and_then(|cell| frame_number(cell)),
+        pose,
+    })
+}
+
+/// numpy's `savetxt` writes frame 3 as `3.000000000000000000e+00`.
+fn frame_number(cell: &str) -> Option<u64> {
+    let whole = || number(cell).ok().filter(|value| *value >= 0.0 && value.fract() == 0.0);
+    cell.parse().ok().or_else(|| whole().map(|value| value as u64))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn before_matrices(firsts: [&str; 2], last_row: &str) -> Located<Vec<PoseRow>> {
+        parse_poses(
+            &firsts.map(|first| format!("{first} 1 0 0 7 0 1 0 8 0 0 1 9{last_row}\n")).concat(),
+        )
+    }
+
+    #[test]
+    fn a_whole_number_before_a_matrix_is_a_frame_and_any_other_a_time() {
+        let plain = parse_poses("1 0 0 7 0 1 0 8 0 0 1 9").unwrap()[0].pose;
+        for (firsts, last_row, expected) in [
+            (["1", "0000000009"], "", [(Some(1), None), (Some(9), None)]),
+            (["0.0e+00", "1.2e+01"], " 0 0 0 1", [(Some(0), None), (Some(12), None)]),
+            (["0", "0.5"], "", [(None, Some(0.0)), (None, Some(0.5))]),
+        ] {
+            let rows = before_matrices(firsts, last_row).unwrap();
+            assert_eq!(Vec::from_iter(rows.iter().map(|row| (row.frame, row.time_s))), expected);
+            assert_eq!(rows[1].pose, plain);
+        }
+    }
+
+    #[test]
+    fn a_frame_cannot_have_two_poses() {
+        let (line, problem) = before_matrices(["4", "4"], "").unwrap_err();
+        assert!(line == 2 && problem.starts_with("the frame number 4 is not after 4"), "{problem}");
+    }
 }
