@@ -7,6 +7,8 @@ pub mod las_scan;
 pub mod lookup;
 pub mod options;
 pub mod pairs;
+pub mod pcd_scan;
+pub mod ply_scan;
 pub mod pose;
 pub mod pose_file;
 pub mod raw;
@@ -31,7 +33,7 @@ use crate::geometry::Transform;
 use crate::support::error::{Error, Result, require};
 use crate::support::{files, limits};
 
-const SCAN_EXTENSIONS: [&str; 4] = ["bin", "las", "laz", "npy"];
+const SCAN_EXTENSIONS: [&str; 6] = ["bin", "las", "laz", "npy", "pcd", "ply"];
 
 pub struct Dataset {
     pub format: Format,
@@ -59,6 +61,9 @@ impl Dataset {
 
     fn read(options: &DatasetOptions, frames: Frames, counted: Frames) -> Result<Self> {
         let root = options.path.resolved();
+        // Frames without labels are then loaded as sweeps, which must not be counted.
+        let counts_unlabelled = options.annotated_only && counted == Frames::All;
+        let frames = if counts_unlabelled { Frames::Keyframes } else { frames };
         let (format, mut contents) = Request { root: &root, options, frames }.read()?;
         let loader = format.loader();
         let listings = Listings::of(&root, &contents.sequences);

@@ -24,6 +24,8 @@ pub struct DatasetOptions {
     pub sequences: Option<Vec<String>>,
     /// An info pickle to take frames and poses from. The scans are under `path`.
     pub infos: Option<WrittenPath>,
+    /// Only the ONCE frames that have `annos` count as frames, as in OpenPCDet's loader.
+    pub annotated_only: bool,
     /// Returns nearer than this in xy are the car's own, and are left out of distances.
     pub min_range_m: f64,
     /// The order of every stored quaternion. Default: the format's.
@@ -59,6 +61,7 @@ impl Default for DatasetOptions {
             version: None,
             sequences: None,
             infos: None,
+            annotated_only: false,
             min_range_m: 3.0,
             quaternion: None,
             poses: PoseDirection::default(),
@@ -85,6 +88,7 @@ impl DatasetOptions {
             ("split", self.split.is_some()),
             ("version", self.version.is_some()),
             ("infos", self.infos.is_some()),
+            ("annotated_only", self.annotated_only),
             ("columns", self.columns.is_some()),
             ("points_frame", self.points_frame != PointsFrame::Sensor),
         ];

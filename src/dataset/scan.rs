@@ -98,6 +98,10 @@ pub fn beyond(
     map_points(points, &sensor_from_points, move |[x, y, _]| x * x + y * y >= range_m * range_m)
 }
 
+pub fn shorter_than_promised(points: u64) -> String {
+    format!("it is too short for the {points} points in its header, so it is truncated or damaged")
+}
+
 pub fn check_point_count(count: usize) -> Result<(), String> {
     match limits::POINTS_IN_SCAN {
         limit if count > limit => Err(format!("it has {count} points, over the limit of {limit}")),

@@ -133,8 +133,8 @@ fn every_spelling_of_a_pose_file_gives_the_same_figures() {
 fn scans_are_found_as_people_name_them_or_their_type_is_refused() {
     let rows = lines(|index, frame| format!("{},take #{index}.bin # ok", joined(&frame.1, ",")));
     let folder = Folder::with(&[("poses.csv", &format!("t,x,y,z,qx,qy,qz,qw,scan\n{rows}"))]);
-    folder.write("Scans/take #0.pcd", "");
-    folder.run(&["check", "."]).assert_refused(&["take #0.pcd", ".npy"]);
+    folder.write("Scans/take #0.e57", "");
+    folder.run(&["check", "."]).assert_refused(&["take #0.e57", ".npy"]);
     for (index, frame) in frames().into_iter().enumerate() {
         folder.write(&format!("Scans/take #{index}.bin"), frame.0);
     }

@@ -10,8 +10,8 @@ use crate::dataset::lookup::stem;
 use crate::dataset::pose::QuaternionOrder;
 use crate::dataset::pose_file::{PoseRow, add_times, read_poses};
 use crate::dataset::sequence::{Frame, Sequence, Skip};
-use crate::dataset::{SCAN_EXTENSIONS, las_scan, raw};
-use crate::geometry::{Point, Transform, mapped, narrow};
+use crate::dataset::{SCAN_EXTENSIONS, las_scan, pcd_scan, ply_scan, raw};
+use crate::geometry::{Point, Transform, Vector, mapped, narrow};
 use crate::support::error::{Error, InFile, Result};
 use crate::support::files;
 use crate::support::words::counted;
@@ -48,16 +48,18 @@ impl Loader for Folder {
     }
 
     fn read_points(&self, file: &ScanFile) -> Result<Vec<Point>, String> {
+        let narrowed = |points: Vec<Vector>| {
+            points.into_iter().map(|point| narrow(&(file.scan_from_stored * point))).collect()
+        };
         match files::extension(file.name).as_str() {
             "npy" => Array::from_npy(file.bytes)?.points(&file.scan_from_stored),
             "las" | "laz" => {
                 let points = las_scan::read_points(file.bytes)?;
                 las_scan::check_in_metres(&points)?;
-                Ok(points
-                    .into_iter()
-                    .map(|point| narrow(&(file.scan_from_stored * point)))
-                    .collect())
+                Ok(narrowed(points))
             }
+            "pcd" => pcd_scan::read_points(file.bytes).map(narrowed),
+            "ply" => ply_scan::read_points(file.bytes).map(narrowed),
             _ => in_scan_frame(
                 raw::read_points(file.bytes, file.columns.unwrap_or(4))?,
                 &file.scan_from_stored,
@@ -112,7 +114,7 @@ fn read_frames(folder: &Path, prefix: &str) -> Result<Vec<Frame>> {
     .partition(|name| SCAN_EXTENSIONS.contains(&files::extension(name).as_str()));
     if let ([], [other, ..]) = (&scans[..], &others[..]) {
         let problem = format!(
-            "`{other}` is of no type that is read; convert the scans to .las, .laz, .bin or .npy"
+            "`{other}` is of no type that is read; convert the scans to .pcd, .ply, .las, .laz, .bin or .npy"
         );
         return Err(Error::in_file(&folder.join(inner), problem));
     }

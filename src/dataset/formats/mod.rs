@@ -17,7 +17,7 @@ use strum::VariantArray;
 use super::options::DatasetOptions;
 use super::pairs::Frames;
 use super::pose::QuaternionOrder;
-use super::sequence::Sequence;
+use super::sequence::{Frame, Sequence};
 use super::{infos, raw};
 use crate::geometry::volume::Volume;
 use crate::geometry::{Point, Transform};
@@ -175,7 +175,20 @@ impl Request<'_> {
             let unused = format!("the {format} format does not take this key; remove it");
             require(format.loader().keys().contains(&key), format!("dataset.{key}"), unused)?;
         }
-        listed.map_or_else(|| Ok((format, format.loader().contents(self)?)), Ok)
+        let contents = listed.map_or_else(|| format.loader().contents(self), |(_, all)| Ok(all))?;
+        let has_keyframes = contents.sequences.iter().any(|each| !each.keyframes.is_empty());
+        require(
+            has_keyframes || !options.annotated_only,
+            "dataset.annotated_only",
+            "no frame has `annos`, so OpenPCDet's loader would keep none; choose an annotated \
+             split, or set this key to false",
+        )?;
+        Ok((format, contents))
+    }
+
+    /// Sweeps are left out unless they were asked for.
+    pub fn wants(&self, frame: &Frame) -> bool {
+        frame.is_keyframe || self.frames == Frames::All
     }
 
     /// Those of `all` that `dataset.sequences` asks for.

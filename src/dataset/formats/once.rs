@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::{Contents, Loader, Request, named};
 use crate::dataset::pose::{QuaternionOrder, StoredPose};
 use crate::dataset::sequence::{Frame, Sequence, Skip};
 use crate::geometry::volume::Volume;
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, InFile, Result};
 use crate::support::{files, limits};
 
 pub struct Once;
@@ -23,6 +24,12 @@ struct SequenceFile {
 struct FrameRow {
     frame_id: Value,
     pose: Option<Vec<f64>>,
+    annos: Option<Annotations>,
+}
+
+#[derive(Deserialize)]
+struct Annotations {
+    boxes_3d: Option<Vec<IgnoredAny>>,
 }
 
 impl Loader for Once {
@@ -35,7 +42,7 @@ impl Loader for Once {
     }
 
     fn keys(&self) -> &'static [&'static str] {
-        &["split", "infos", "columns"]
+        &["split", "infos", "annotated_only", "columns"]
     }
 
     fn contents(&self, request: &Request) -> Result<Contents> {
@@ -47,7 +54,7 @@ impl Loader for Once {
         Contents::gather(request.chosen(names, String::as_str)?, |name| {
             sequence_file(root, name)
                 .is_file()
-                .then(|| read_sequence(root, name.into()))
+                .then(|| read_sequence(request, name.into()))
                 .transpose()
         })
     }
@@ -82,14 +89,21 @@ fn read_split(root: &Path, split: &str) -> Result<Vec<String>> {
     Ok(names)
 }
 
-fn read_sequence(root: &Path, name: String) -> Result<Sequence> {
-    let path = sequence_file(root, &name);
+fn read_sequence(request: &Request, name: String) -> Result<Sequence> {
+    let path = sequence_file(request.root, &name);
     let file: SequenceFile = files::read_json(&path, limits::TABLE_BYTES)?;
     let frame = |row: FrameRow| {
         let id = row.frame_id.as_str().map_or_else(|| row.frame_id.to_string(), str::to_owned);
-        frame(&name, &id, row.pose.as_deref()).map_err(|problem| Error::in_file(&path, problem))
+        // OpenPCDet leaves a frame with no boxes out of its info files.
+        let is_annotated =
+            row.annos.is_some_and(|annos| annos.boxes_3d.is_none_or(|boxes| !boxes.is_empty()));
+        Ok(Frame {
+            is_keyframe: is_annotated || !request.options.annotated_only,
+            ..frame(&name, &id, row.pose.as_deref()).in_file(&path)?
+        })
     };
-    let frames = file.frames.into_iter().map(frame).collect::<Result<_>>()?;
+    let mut frames: Vec<_> = file.frames.into_iter().map(frame).collect::<Result<_>>()?;
+    frames.retain(|frame| request.wants(frame));
     let sequence = Sequence::new(name, frames);
     match sequence.frames.windows(2).find(|pair| pair[0].scan == pair[1].scan) {
         Some(twice) => {

@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::families::Family;
 use self::node::Node;
 use super::formats::{Contents, Format, Request};
+use super::options::DatasetOptions;
 use super::pairs::Frames;
 use super::sequence::{Frame, Sequence, folder_and_name};
 use crate::support::error::{InFile, Result};
@@ -31,7 +32,7 @@ struct Entry {
 
 pub fn read(path: &Path, request: &Request) -> Result<(Format, Contents)> {
     let bytes = files::read_bytes(path, limits::PICKLE_BYTES).in_file(path)?;
-    let (format, sequences) = sequences(&bytes, request.root, request.frames).in_file(path)?;
+    let (format, sequences) = requested(&bytes, request).in_file(path)?;
     let sequences = request.chosen(sequences, |sequence| &sequence.name)?;
     Ok((
         format,
@@ -44,7 +45,12 @@ pub fn sequences(
     root: &Path,
     frames: Frames,
 ) -> Result<(Format, Vec<Sequence>), String> {
-    let (format, mut entries) = entries(bytes, frames)?;
+    requested(bytes, &Request { root, options: &DatasetOptions::default(), frames })
+}
+
+fn requested(bytes: &[u8], request: &Request) -> Result<(Format, Vec<Sequence>), String> {
+    let root = request.root;
+    let (format, mut entries) = entries(bytes, request)?;
     if format == Format::Nuscenes {
         let mut folders = FxHashMap::default();
         for Entry { keyframe, sweeps, .. } in &mut entries {
@@ -57,7 +63,7 @@ pub fn sequences(
     Ok((format, grouped(entries)))
 }
 
-fn entries(bytes: &[u8], frames: Frames) -> Result<(Format, Vec<Entry>), String> {
+fn entries(bytes: &[u8], request: &Request) -> Result<(Format, Vec<Entry>), String> {
     let (pickle, value) = machine::load(bytes)?;
     let root = Node { pickle: &pickle, value };
     let list = root.get("infos").or(root.get("data_list")).unwrap_or(root).items();
@@ -73,8 +79,9 @@ fn entries(bytes: &[u8], frames: Frames) -> Result<(Format, Vec<Entry>), String>
     };
     let mut entries = Vec::new();
     for (index, node) in list.enumerate() {
-        let keyframe = family.keyframe(node).map_err(in_entry(index))?;
-        if is_new(&keyframe) {
+        let mut keyframe = family.keyframe(node).map_err(in_entry(index))?;
+        keyframe.is_keyframe = !request.options.annotated_only || node.get("annos").is_some();
+        if request.wants(&keyframe) && is_new(&keyframe) {
             entries.push((
                 index,
                 node,
@@ -82,7 +89,7 @@ fn entries(bytes: &[u8], frames: Frames) -> Result<(Format, Vec<Entry>), String>
             ));
         }
     }
-    for (index, node, entry) in entries.iter_mut().filter(|_| frames == Frames::All) {
+    for (index, node, entry) in entries.iter_mut().filter(|_| request.frames == Frames::All) {
         entry.sweeps = family.sweeps(*node, &entry.keyframe).map_err(in_entry(*index))?;
         entry.sweeps.retain(&mut is_new);
         entry.sweeps.iter_mut().for_each(|sweep| sweep.is_keyframe = false);
