@@ -7,6 +7,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use crate::config::Config;
 use crate::report::merge::Shard;
 use crate::report::render::Format;
+use crate::simulate::Simulation;
 use crate::support::error::Result;
 
 /// Audits the geometry of future-frame supervision in lidar training pipelines.
@@ -154,6 +155,12 @@ Examples:
         /// Multiplies the returns in each scan, which has about 10,000
         #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..=100))]
         density: u32,
+        /// Keyframes in the first nuScenes scene, half a second apart; the other drives follow suit
+        #[arg(long, value_name = "N", default_value_t = Simulation::USUAL_LENGTH, value_parser = value_parser!(i32).range(3..=400))]
+        length: i32,
+        /// How many of the nine sweeps before each nuScenes keyframe are written
+        #[arg(long, value_name = "N", default_value_t = 9, value_parser = value_parser!(u32).range(0..=9))]
+        sweeps: u32,
     },
     /// Print the JSON Schema of the audit config or of the report
     #[command(after_help = "\

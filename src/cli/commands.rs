@@ -71,8 +71,10 @@ pub fn run(command: Command) -> Result<Exit> {
                 .map(|one| format!("{:<28}{}\n", one.name, one.kind))
                 .collect::<String>(),
         )?,
-        Command::Simulate { folder, seed, density } => {
-            write_files(|staged| Simulation { seed, density }.stage(&folder, staged))?;
+        Command::Simulate { folder, seed, density, length, sweeps } => {
+            write_files(|staged| {
+                Simulation { seed, density, length, sweeps }.stage(&folder, staged)
+            })?;
             let next = folder.join("configs").join("once.toml");
             print(&paragraph(
                 "",

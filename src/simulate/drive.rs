@@ -2,7 +2,7 @@
 
 use crate::geometry::{Transform, Vector};
 
-const SPEED_M_PER_S: f64 = 6.0;
+pub const SPEED_M_PER_S: f64 = 6.0;
 
 #[derive(Clone, Copy)]
 pub enum Drive {
@@ -31,6 +31,10 @@ impl Drive {
                 (Vector::new(along_m - 4.0, -2.0, 0.0), 0.0, speed)
             }
         };
+        // Before time zero the car weaves in its lane, so that a long drive keeps turning.
+        let phase = 0.8 * time_s.min(0.0);
+        let position = position + Vector::y() * 0.9 * (1.0 - phase.cos());
+        let yaw_rad = yaw_rad + (0.9 * 0.8 * phase.sin() / SPEED_M_PER_S).atan();
         // The body rocks a little while it moves.
         let rocking = Vector::new((3.1 * time_s).sin(), (2.3 * time_s).cos(), 0.0) * 0.0005 * speed;
         Transform::from_yaw(yaw_rad).with_translation(position)

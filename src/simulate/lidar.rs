@@ -34,8 +34,9 @@ impl Lidar {
         name: &str,
     ) -> Vec<u8> {
         let mut random = random::keyed(simulation.seed, &[name]);
-        let (blocks, cabin) = (street.at(time_s), Block::standing([0.9, 0.0], [2.0, 1.3, 1.55]));
         let street_from_scan = drive.street_from_ego(time_s) * self.ego_from_scan;
+        let blocks = street.around(&street_from_scan.translation, REACH_M, time_s);
+        let cabin = Block::standing([0.9, 0.0], [2.0, 1.3, 1.55]);
         let azimuths = self.azimuths * simulation.density;
         let phases: Vec<f64> = (0..self.beams).map(|_| random.random()).collect();
         let [lowest, highest] = self.elevations_deg.map(f64::to_radians);

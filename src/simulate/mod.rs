@@ -14,7 +14,8 @@ use crate::support::files::Staged;
 /// A path under the output folder, and the file's contents.
 type File = (String, Vec<u8>);
 
-const CONFIGS: [(&str, &str); 4] = [
+const CONFIGS: [(&str, &str); 5] = [
+    ("nuscenes_sweeps", include_str!("../../configs/nuscenes_sweeps.toml")),
     ("nuscenes", include_str!("../../configs/nuscenes.toml")),
     ("nuscenes_as_inspected", include_str!("../../configs/nuscenes_as_inspected.toml")),
     ("once", include_str!("../../configs/once.toml")),
@@ -26,12 +27,24 @@ pub struct Simulation {
     pub seed: u64,
     /// Multiplies the returns along each ring.
     pub density: u32,
+    /// Keyframes in the first nuScenes scene. The other drives grow and shrink with it.
+    pub length: i32,
+    /// How many of the nine sweeps before each nuScenes keyframe are written.
+    pub sweeps: u32,
 }
 
 impl Simulation {
+    pub const USUAL_LENGTH: i32 = 8;
+
+    /// The half-second steps by which every drive starts earlier than usual. Each ends as it always does.
+    fn lead_in(self) -> i32 {
+        self.length - Self::USUAL_LENGTH
+    }
+
     /// Stages `sample_scans/` and `configs/` under `folder`. A file that is there must be the same.
     pub fn stage(self, folder: &Path, staged: &mut Staged) -> Result<()> {
-        let street = street::Street::new(self.seed);
+        let street =
+            street::Street::new(self.seed, drive::SPEED_M_PER_S * f64::from(self.lead_in()) / 2.0);
         let under = |dataset: &'static str| {
             move |(name, bytes): File| (format!("sample_scans/{dataset}/{name}"), bytes)
         };

@@ -1,5 +1,5 @@
 //! The nuScenes layout: x right, y forward, an extrinsic, map coordinates, other sensors' rows
-//! among the lidar's, no time order, and most sweeps not downloaded.
+//! among the lidar's, no time order, and sweeps at 20 Hz between the keyframes.
 
 use std::collections::BTreeMap;
 
@@ -13,12 +13,11 @@ use super::street::Street;
 use super::{File, Simulation, json_file, printed};
 use crate::geometry::{Transform, Vector};
 
-/// Each scene's name, drive and number of keyframes.
-const SCENES: [(&str, Drive, u32); 2] =
+/// Each scene's name, drive and usual number of keyframes.
+const SCENES: [(&str, Drive, i32); 2] =
     [("scene-0001", Drive::Turn, 8), ("scene-0002", Drive::Stop, 7)];
 const TICKS_PER_KEYFRAME: u32 = 10;
 const TICK_US: u64 = 50_000;
-const SWEEPS_ON_DISK: [(&str, u32); 3] = [("scene-0001", 1), ("scene-0001", 2), ("scene-0001", 41)];
 /// Each channel with its modality, file extension, and ticks between rows.
 const CHANNELS: [(&str, &str, &str, u32); 3] = [
     ("LIDAR_TOP", "lidar", "pcd.bin", 1),
@@ -44,8 +43,10 @@ pub fn files(simulation: Simulation, street: &Street) -> Vec<File> {
         columns: 5,
     };
     let mut tables = fixed_tables(&lidar);
-    let scans: Vec<_> =
-        (0..).zip(SCENES).flat_map(|(hours, scene)| add_scene(&mut tables, scene, hours)).collect();
+    let scans: Vec<_> = (0..)
+        .zip(SCENES)
+        .flat_map(|(hours, scene)| add_scene(&mut tables, simulation, scene, hours))
+        .collect();
     let scan = |(name, drive, time_s): (String, Drive, f64)| {
         (name.clone(), lidar.scan(simulation, street, drive, time_s, &name))
     };
@@ -94,11 +95,14 @@ fn fixed_tables(lidar: &Lidar) -> Tables {
 /// Adds a scene's rows, and gives the name, drive and time of each scan that is to be on disk.
 fn add_scene(
     tables: &mut Tables,
-    (scene, drive, keyframes): (&str, Drive, u32),
+    simulation: Simulation,
+    (scene, drive, usual_keyframes): (&str, Drive, i32),
     hours: u64,
 ) -> Vec<(String, Drive, f64)> {
     let world_from_street = Transform::from_yaw(-0.5 + 2.5 * hours as f64)
         .with_translation(Vector::new(620.0, 1610.0, 0.0));
+    let keyframes = (usual_keyframes + simulation.lead_in()).unsigned_abs();
+    let start_s = -f64::from(simulation.lead_in()) / 2.0;
     let last = (keyframes - 1) * TICKS_PER_KEYFRAME;
     let timestamp =
         |tick: u32| 1_533_100_000_000_000 + 3_600_000_000 * hours + TICK_US * u64::from(tick);
@@ -123,7 +127,7 @@ fn add_scene(
     for (channel, modality, extension, step) in CHANNELS {
         for tick in (0..=last).step_by(step as usize) {
             let ([prev, own, next], time_s) =
-                (links(channel, tick, step), f64::from(tick) * TICK_US as f64 / 1e6);
+                (links(channel, tick, step), start_s + f64::from(tick) * TICK_US as f64 / 1e6);
             let is_key_frame = tick.is_multiple_of(TICKS_PER_KEYFRAME);
             let folder = if is_key_frame { "samples" } else { "sweeps" };
             let filename =
@@ -138,7 +142,8 @@ fn add_scene(
                 "timestamp": timestamp(tick), "fileformat": &extension[..3], "is_key_frame": is_key_frame,
                 "height": 0, "width": 0, "filename": filename, "prev": prev, "next": next,
             }));
-            if modality == "lidar" && (is_key_frame || SWEEPS_ON_DISK.contains(&(scene, tick))) {
+            let ticks_to_keyframe = tick.next_multiple_of(TICKS_PER_KEYFRAME) - tick;
+            if modality == "lidar" && ticks_to_keyframe <= simulation.sweeps {
                 scans.push((filename, drive, time_s));
             }
         }

@@ -11,12 +11,11 @@ use super::street::Street;
 use super::{File, Simulation, json_file, printed};
 use crate::geometry::{Transform, Vector};
 
-/// Each sequence's name, drive, and frames in steps of half a second.
-const SEQUENCES: [(&str, Drive, &[u32]); 2] = [
-    ("000001", Drive::Turn, &[0, 1, 2, 3, 4, 5, 6, 8, 9, 10]),
-    ("000002", Drive::Stop, &[0, 1, 2, 3, 4, 5, 6, 7, 8]),
-];
-const ZERO_POSE: (&str, u32) = ("000002", 8);
+/// Each sequence's name, drive, and last frame, in steps of half a second.
+const SEQUENCES: [(&str, Drive, i32); 2] =
+    [("000001", Drive::Turn, 10), ("000002", Drive::Stop, 8)];
+const DROPPED_FRAME: (&str, i32) = ("000001", 7);
+const ZERO_POSE: (&str, i32) = ("000002", 8);
 
 pub fn files(simulation: Simulation, street: &Street) -> Vec<File> {
     let lidar = Lidar {
@@ -32,10 +31,13 @@ pub fn files(simulation: Simulation, street: &Street) -> Vec<File> {
         "ImageSets/train.txt".into(),
         SEQUENCES.map(|(name, ..)| name).join("\n").into_bytes(),
     )];
-    for (hours, (sequence, drive, steps)) in (0..).zip(SEQUENCES) {
+    for (hours, (sequence, drive, last)) in (0..).zip(SEQUENCES) {
+        let steps: Vec<i32> = (-simulation.lead_in()..=last)
+            .filter(|&step| (sequence, step) != DROPPED_FRAME)
+            .collect();
         let id =
-            |step: u32| (1_616_100_000_000 + 3_600_000 * hours + 500 * u64::from(step)).to_string();
-        let frame = |&step: &u32| {
+            |step: i32| (1_616_100_000_000 + 3_600_000 * hours + 500 * i64::from(step)).to_string();
+        let frame = |&step: &i32| {
             let pose = world_from_street
                 * drive.street_from_ego(f64::from(step) / 2.0)
                 * lidar.ego_from_scan;

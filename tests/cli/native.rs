@@ -12,9 +12,9 @@ const SCAN: &str = "data/000001/lidar_roof/1616100000500.bin";
 #[test]
 fn simulate_writes_the_sample_scans_and_overwrites_nothing() {
     let folder = Folder::with(&[]);
-    folder.run(&["simulate", "."]).exits(0);
+    folder.run(&["simulate", ".", "--sweeps=2"]).exits(0);
     let files = files_in(folder.0.path());
-    assert_eq!(files.len(), files_in(own("sample_scans").as_ref()).len() + 4);
+    assert_eq!(files.len(), files_in(own("sample_scans").as_ref()).len() + 5);
     for file in files.iter().map(|file| file.to_str().unwrap()) {
         assert!(
             fs::read(folder.path(file)).unwrap() == fs::read(own(file)).unwrap(),
@@ -23,7 +23,7 @@ fn simulate_writes_the_sample_scans_and_overwrites_nothing() {
     }
     assert!(
         files.iter().map(|file| folder.0.path().join(file).metadata().unwrap().len()).sum::<u64>()
-            < 8_000_000
+            < 12_000_000
     );
     folder.write("configs/once.toml", "mine");
     folder.run(&["simulate", "."]).assert_refused(&["once.toml", "nothing was written"]);
@@ -138,7 +138,7 @@ fn nuscenes_sweeps_and_float_timestamps() {
     let report = folder.check(".", &[SOUND, "pairs.frames=all"]);
     assert_eq!(
         (&report["coverage"]["frames"], of_pairs(&report, "/gap_s")),
-        (&json!(71 + 61), json!([0.05, 0.05, 0.05]))
+        (&json!(71 + 61), json!(vec![0.05; 2 * 13]))
     );
     folder.edit_json("v1.0-mini/sample_data.json", |rows| {
         rows.as_array_mut().unwrap().reverse();
