@@ -1,21 +1,15 @@
-"""A small PyTorch dataset of future rays over the sample scans, with faults to switch on.
-
-python examples/future_rays.py rec translation-dropped
-lidar-audit check configs/once.toml --recording rec
-"""
+"""A small PyTorch dataset of future rays over the sample scans, with faults to switch on."""
 
 from __future__ import annotations
 
 import json
-import sys
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from lidar_audit import Recorder
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import Dataset
 
 ONCE = Path(__file__).resolve().parent.parent / "sample_scans/once"
 RAYS = 6144
@@ -25,10 +19,10 @@ FAULTS = ("quaternion-order", "translation-dropped", "origins-left-behind", "fut
 class FutureRays(Dataset):  # type: ignore[misc]
     """Each item is an augmented scan, and rays drawn from the next scan in the same frame."""
 
-    def __init__(self, faults: Collection[str] = (), recorder: Recorder | None = None) -> None:
+    def __init__(self, faults: Collection[str] = ()) -> None:
         if not set(faults) <= set(FAULTS):
             raise ValueError(f"the faults are {FAULTS}")
-        self.faults, self.recorder = faults, recorder
+        self.faults = faults
         self.pairs: list[tuple[dict[str, Any], dict[str, Any]]] = []
         for sequence in sorted(ONCE.glob("data/*/*.json")):
             frames = json.loads(sequence.read_text())["frames"]
@@ -37,7 +31,7 @@ class FutureRays(Dataset):  # type: ignore[misc]
     def __len__(self) -> int:
         return len(self.pairs)
 
-    def __getitem__(self, index: int) -> dict[str, torch.Tensor]:
+    def __getitem__(self, index: int) -> dict[str, Any]:
         present, future = self.pairs[index]
         mapping = torch.linalg.inv(self.world_from(present)) @ self.world_from(future)
         if "translation-dropped" in self.faults:
@@ -45,23 +39,15 @@ class FutureRays(Dataset):  # type: ignore[misc]
 
         augmentation = draw_augmentation()
         for_future = mapping if "future-not-augmented" in self.faults else augmentation @ mapping
-        origins = torch.stack([augmentation[:3, 3], for_future[:3, 3]])
-        if "origins-left-behind" in self.faults:
-            origins = torch.stack([torch.zeros_like(origins[0]), mapping[:3, 3]])
+        origin = (mapping if "origins-left-behind" in self.faults else for_future)[:3, 3]
 
         returns = load(future)
-        sample = {
-            "present_points": moved(load(present), augmentation),
-            "future_points": moved(returns[torch.randperm(len(returns))[:RAYS]], for_future),
-            "present_origins": origins[0].float(),
-            "future_origins": origins[1].float(),
+        return {
+            "frame_id": present["frame_id"],
+            "points": moved(load(present), augmentation),
+            "ray_ends": moved(returns[torch.randperm(len(returns))[:RAYS]], for_future),
+            "ray_origin": origin.float(),
         }
-        # The one call that the audit needs, at the place where the sample is emitted.
-        if self.recorder:
-            self.recorder.add(
-                present_id=present["frame_id"], future_id=future["frame_id"], **sample
-            )
-        return sample
 
     def world_from(self, frame: dict[str, Any]) -> torch.Tensor:
         x, y, z, w = frame["pose"][:4]
@@ -92,15 +78,3 @@ def draw_augmentation() -> torch.Tensor:
     transform[:3, :3] = scale * torch.tensor([[cos, -sin * y, 0], [sin, cos * y, 0], [0, 0, 1]])
     transform[:3, 3] = 0.5 * torch.randn(3)
     return transform
-
-
-def record(folder: str | Path, faults: Collection[str] = ()) -> None:
-    """Runs one epoch with two workers."""
-    torch.manual_seed(0)
-    dataset = FutureRays(faults, Recorder(folder, limit=200))
-    for _ in DataLoader(dataset, batch_size=None, shuffle=True, num_workers=2):
-        pass
-
-
-if __name__ == "__main__":
-    record(sys.argv[1], sys.argv[2:])

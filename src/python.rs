@@ -1,6 +1,7 @@
 //! The native half of the Python package, which `python/lidar_audit` wraps.
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -10,7 +11,10 @@ use clap::ValueEnum;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::report::render::text;
+use crate::cli::arguments::{Arguments, Command, Output};
+use crate::cli::output::Bar;
+use crate::config::drawn::Given;
+use crate::report::render::{Page, text};
 use crate::report::tidy::TidyRow;
 use crate::{CheckOptions, Config, Error, Format, Progress, cli};
 
@@ -74,15 +78,55 @@ impl Report {
     }
 }
 
-struct Cancellation(AtomicBool);
+/// Shows the progress, and stops the audit at Ctrl-C.
+struct Watcher {
+    bar: Option<Bar>,
+    is_cancelled: AtomicBool,
+}
 
-impl Progress for Cancellation {
+impl Progress for Watcher {
+    fn start(&self, steps: usize) {
+        self.bar.iter().for_each(|bar| bar.start(steps));
+    }
+
+    fn advance(&self) {
+        self.bar.iter().for_each(Bar::advance);
+    }
+
     fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.is_cancelled.load(Ordering::Relaxed)
     }
 }
 
 /// The audit runs on other threads, while this one waits without the GIL and looks for Ctrl-C.
+fn interruptible(
+    python: Python,
+    threads: Option<usize>,
+    bar: Option<Bar>,
+    audit: impl FnOnce(&Watcher) -> crate::Result<crate::Report> + Send,
+) -> PyResult<Report> {
+    let watcher = &Watcher { bar, is_cancelled: AtomicBool::new(false) };
+    python.detach(|| {
+        std::thread::scope(|scope| {
+            let (sender, receiver) = mpsc::channel();
+            // A pool of its own, because a global one does not survive the forks of a DataLoader.
+            scope.spawn(move || sender.send(cli::on_threads(threads, || audit(watcher))).is_ok());
+            loop {
+                match receiver.recv_timeout(Duration::from_millis(50)) {
+                    Ok(report) => return Ok(Report(report?)),
+                    Err(RecvTimeoutError::Disconnected) => {
+                        return Err(Error::new("the audit stopped").into());
+                    }
+                    Err(RecvTimeoutError::Timeout) => {
+                        Python::attach(|python| python.check_signals())
+                            .inspect_err(|_| watcher.is_cancelled.store(true, Ordering::Relaxed))?
+                    }
+                }
+            }
+        })
+    })
+}
+
 #[pyfunction]
 fn check(
     python: Python,
@@ -92,39 +136,138 @@ fn check(
     threads: Option<usize>,
     overlays: bool,
 ) -> PyResult<Report> {
-    let cancellation = Cancellation(AtomicBool::new(false));
     let options = CheckOptions { recording, shard: None, overlays };
-    let audit = || crate::check(&Config::load(&target, &overrides)?, &options, &cancellation);
-    python.detach(|| {
-        std::thread::scope(|scope| {
-            let (sender, receiver) = mpsc::channel();
-            // A pool of its own, because a global one does not survive the forks of a DataLoader.
-            scope.spawn(move || sender.send(cli::on_threads(threads, audit)).is_ok());
-            loop {
-                match receiver.recv_timeout(Duration::from_millis(50)) {
-                    Ok(report) => return Ok(Report(report?)),
-                    Err(RecvTimeoutError::Disconnected) => {
-                        return Err(Error::new("the audit stopped").into());
-                    }
-                    Err(RecvTimeoutError::Timeout) => {
-                        Python::attach(|python| python.check_signals())
-                            .inspect_err(|_| cancellation.0.store(true, Ordering::Relaxed))?
-                    }
-                }
-            }
-        })
+    interruptible(python, threads, None, |watcher| {
+        crate::check(&Config::load(&target, &overrides)?, &options, watcher)
     })
 }
 
+/// An audit of samples that Python is about to draw.
+#[pyclass(frozen)]
+#[derive(Clone)]
+struct Audit {
+    given: Given,
+    threads: Option<usize>,
+    overlays: bool,
+    /// Where `check` saves the report.
+    out: Option<PathBuf>,
+}
+
+#[pymethods]
+impl Audit {
+    #[new]
+    fn new(
+        config: Option<PathBuf>,
+        overrides: Vec<String>,
+        out: Option<PathBuf>,
+    ) -> PyResult<Self> {
+        let given = Given { config, overrides, script_arguments: Vec::new() };
+        cli::on_threads(Some(1), || given.validate())?;
+        Ok(Self { given, threads: None, overlays: out.is_some(), out })
+    }
+
+    /// `scans` are the files that the recorded samples opened.
+    fn check(&self, python: Python, recording: PathBuf, scans: Vec<PathBuf>) -> PyResult<Report> {
+        let options =
+            CheckOptions { recording: Some(recording), shard: None, overlays: self.overlays };
+        interruptible(python, self.threads, Some(Bar::new()), |watcher| {
+            let report = crate::check(&self.given.config(&scans)?, &options, watcher)?;
+            if let Some(folder) = &self.out {
+                cli::output::save(&Page::of(&report), folder)?;
+            }
+            Ok(report)
+        })
+    }
+}
+
+/// A parsed `lidar-audit run`, for Python to carry out.
+#[pyclass(frozen)]
+struct Run {
+    #[pyo3(get)]
+    command: Vec<String>,
+    #[pyo3(get)]
+    is_module: bool,
+    #[pyo3(get)]
+    samples: u32,
+    #[pyo3(get)]
+    seed: u64,
+    #[pyo3(get)]
+    loader: Option<u32>,
+    #[pyo3(get)]
+    audit: Audit,
+    output: Output,
+}
+
+#[pymethods]
+impl Run {
+    #[getter]
+    fn out(&self) -> Option<PathBuf> {
+        self.output.out.clone()
+    }
+
+    /// Prints and saves the report as `check` does, and gives the exit code.
+    fn show(&self, report: &Report) -> u8 {
+        let judged = || cli::commands::judged(&report.0, &self.output);
+        cli::exit_code(cli::on_threads(self.audit.threads, judged))
+    }
+}
+
+#[derive(IntoPyObject)]
+enum Started {
+    ExitCode(u8),
+    Run(Run),
+}
+
+/// Carries out any command but `run`, which is handed back.
 #[pyfunction]
-fn run(python: Python, arguments: Vec<OsString>) -> u8 {
-    python.detach(|| cli::run(arguments))
+fn start(python: Python, arguments: Vec<OsString>) -> Started {
+    python.detach(|| match cli::parse(arguments) {
+        Err(code) => Started::ExitCode(code),
+        Ok(Arguments { command: Command::Run(run), threads }) => {
+            if let Err(error) = cli::on_threads(Some(1), || run.validate()) {
+                return Started::ExitCode(cli::exit_code(Err(error)));
+            }
+            let audit = Audit {
+                given: run.given(),
+                threads: threads.map(usize::from),
+                overlays: run.output.out.is_some() || run.output.format == Format::Html,
+                out: None,
+            };
+            Started::Run(Run {
+                command: run.command,
+                is_module: run.is_module,
+                samples: run.samples,
+                seed: run.seed,
+                loader: run.loader,
+                audit,
+                output: run.output,
+            })
+        }
+        Ok(arguments) => Started::ExitCode(cli::execute(arguments)),
+    })
+}
+
+/// Prints an error as the command does, and gives its exit code.
+#[pyfunction]
+fn refuse(problem: String) -> u8 {
+    cli::exit_code(Err(Error::new(problem)))
+}
+
+/// Calls `work` under a file lock, which the system releases if the process is killed.
+#[pyfunction]
+fn while_locked<'py>(path: PathBuf, work: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let file = File::options().create(true).append(true).open(path)?;
+    work.py().detach(|| file.lock())?;
+    let outcome = work.call0();
+    // Closing is not enough, since a process that was forked meanwhile has the file open too.
+    file.unlock()?;
+    outcome
 }
 
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{InputError, Report, check, run};
+    use super::{Audit, InputError, Report, Run, check, refuse, start, while_locked};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

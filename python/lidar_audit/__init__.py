@@ -1,5 +1,6 @@
 """Audits the geometry of future-frame supervision in lidar training pipelines."""
 
+from ._audit import audit
 from ._native import VERSION as __version__
 from ._native import InputError
 from ._recorder import Recorder
@@ -13,6 +14,7 @@ __all__ = [
     "Recorder",
     "Report",
     "__version__",
+    "audit",
     "check",
     "loss_routing",
 ]

@@ -3,16 +3,31 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import multiprocessing
 import os
 import re
 import sys
+import uuid
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
+from . import _native
+from ._flatten import Arrays, flatten, save, to_numpy, unwrapped
 
-_OWN_FILE = re.compile(r"sample-(\d+)\.(npz|claim)")
+_OWN_FILE = re.compile(r"sample-(\d+)\.npz")
+
+
+@dataclass
+class _Job:
+    """One program's part of a recording. All of its ranks fill the same slots."""
+
+    ranks: int
+    first_slot: int
+    recorders: dict[str, str] = field(default_factory=dict)
+    """For each rank that has recorded, the token of its Recorder."""
+    is_replaced: bool = False
 
 
 class Recorder:
@@ -23,8 +38,8 @@ class Recorder:
 
     Args:
         dir: the folder, which is made if need be.
-        limit: samples in all, or `None` for no limit.
-        existing: what to do if the folder holds an earlier run's samples.
+        limit: how many samples this job adds, or `None` for no limit.
+        existing: what to do, at the first sample, if the folder holds another job's samples.
     """
 
     def __init__(
@@ -40,11 +55,21 @@ class Recorder:
             raise ValueError(f"limit is a number of samples or None, not {limit}")
         self.dir = Path(dir).expanduser().absolute()
         self.limit = limit
-        self._rank, self._ranks = _rank()
-        self._process: int | None = None
-        self._slot, self._stride = 0, 1
+        self._existing = existing
         self._state = self.dir / ".recorder"
-        self._start(existing)
+        self._made_in, self._own_token = os.getpid(), uuid.uuid4().hex
+        # The first slot that may be free, for each way of stepping through the slots.
+        self._free: dict[tuple[int, int], int] = {}
+        self._state.mkdir(parents=True, exist_ok=True)
+        self._fail_early()
+
+    def record(self, sample: object) -> bool:
+        """Saves any value as one sample, and says whether there was room for it.
+
+        Each array, number and string in it is stored under its path, such as `inputs.points`.
+        `None` is no sample, and is not saved.
+        """
+        return sample is not None and not self.is_full and self._save(flatten(sample))
 
     def add(
         self,
@@ -58,7 +83,7 @@ class Recorder:
         future_valid: Any = None,
         present_from_future: Any = None,
     ) -> bool:
-        """Saves one sample as it is, in metres, and says whether there was room for it.
+        """Saves one present and one future scan under their own keys, and says whether there was room for it.
 
         Takes numpy arrays, or torch tensors on any device. An arm without a future loss gives the
         present alone.
@@ -85,87 +110,132 @@ class Recorder:
             "future_valid": future_valid,
             "present_from_future": present_from_future,
         }
-        arrays = {key: _array(key, value) for key, value in given.items() if value is not None}
-        claim = self._claim()
-        if claim is None:
-            return False
-        # Written out of sight and then renamed, so that a reader never meets half a file.
-        partial = claim.with_suffix(".partial")
-        try:
-            with open(partial, "wb") as file:
-                np.savez(file, **arrays)
-            os.replace(partial, self.dir / f"{claim.stem}.npz")
-        except BaseException:
-            partial.unlink(missing_ok=True)
-            claim.unlink()
-            raise
-        return True
+        return self._save({key: _array(key, one) for key, one in given.items() if one is not None})
 
     @property
     def is_full(self) -> bool:
         """Whether this process has recorded its share of the limit."""
-        if self._process != os.getpid():
-            worker, workers = _worker()
-            self._process = os.getpid()
-            self._slot = worker * self._ranks + self._rank % self._ranks
-            self._stride = workers * self._ranks
-        return self.limit is not None and self._slot >= self.limit
+        return self._free_slot(self._own_job(self._read_jobs())) is None
 
-    def _claim(self) -> Path | None:
-        """Takes the next free slot of this process. Creating a file succeeds for only one."""
-        while not self.is_full:
-            claim = self._state / f"sample-{self._slot:06}.claim"
-            self._slot += self._stride
-            if not (self.dir / f"{claim.stem}.npz").exists():
-                try:
-                    with open(claim, "x") as file:
-                        file.write(f"{self._ranks} ranks")
-                except FileExistsError:
-                    continue
-                return claim
-        return None
+    def _fail_early(self) -> None:
+        """Raises now what the first sample would raise, unless that depends on the rank."""
+        if self._existing == "replace":
+            earlier_samples(self.dir)
+        # A worker makes its Recorder anew in each epoch, and a late rank finds its job's samples.
+        if self._existing == "refuse" and multiprocessing.current_process().name == "MainProcess":
+            jobs = self._read_jobs()
+            if not (jobs and len(jobs[-1].recorders) < jobs[-1].ranks):
+                self._require_no_samples()
 
-    def _start(self, existing: str) -> None:
-        # A rank that starts late finds the samples of its own run, so each rank marks its run.
-        samples, claims = list(self.dir.glob("*.npz")), list(self._state.glob("*.claim"))
-        marker = self._state / f"rank-{self._rank}"
-        # Child processes inherit this key, which multiprocessing makes anew for each program.
-        run = hashlib.sha256(bytes(multiprocessing.current_process().authkey)).hexdigest()[:16]
-        is_child = multiprocessing.parent_process() is not None
-        if is_child and marker.exists() and marker.read_text() == run:
-            return
-        others = [path for path in samples if not _OWN_FILE.fullmatch(path.name)]
-        joins_others = not marker.exists() and any(self._state.glob("rank-*"))
-        if existing == "refuse" and (others if joins_others else samples):
+    def _require_no_samples(self) -> None:
+        if _samples_in(self.dir):
             raise FileExistsError(
                 f"{self.dir} holds samples of an earlier recording; choose another folder, "
                 'or pass existing="replace" or existing="append"'
             )
-        if existing == "replace" and others:
-            raise FileExistsError(f"{others[0]} is not a Recorder's, so it is kept; move it away")
-        if existing == "replace" or (existing == "refuse" and not joins_others):
-            self._clear([*samples, *claims])
+
+    def _save(self, arrays: Arrays) -> bool:
+        # One process writes at a time, so one temporary file serves all, and a killed process's
+        # is overwritten by the next. Renaming it means that a reader never meets half a file.
+        partial = self._state / "partial"
+
+        def write() -> bool:
+            try:
+                save(arrays, partial)
+                slot = self._free_slot(self._join())
+                if slot is not None:
+                    os.replace(partial, self.dir / sample_name(slot))
+                return slot is not None
+            finally:
+                partial.unlink(missing_ok=True)
+
         self._state.mkdir(parents=True, exist_ok=True)
-        draft = self._state / f"{os.getpid()}-{self._rank}.partial"
-        draft.write_text(run)
-        os.replace(draft, marker)
+        return _native.while_locked(self._state / "lock", write)
 
-    def _clear(self, paths: list[Path]) -> None:
-        """Removes this rank's slots, since the other ranks may be recording already.
+    def _free_slot(self, job: _Job | None) -> int | None:
+        """The next of this process's slots. Before it has joined a job, they are all free."""
+        (rank, ranks), worker = _rank(), _worker()
+        place = (worker.id if worker else 0) * ranks + rank % ranks
+        stride = (worker.num_workers if worker else 1) * ranks
+        first = job.first_slot if job else 0
+        slot = first + place
+        if job:
+            key = slot, stride
+            slot = self._free.get(key, slot)
+            while (self.dir / sample_name(slot)).exists():
+                slot += stride
+            self._free[key] = slot
+        return slot if self.limit is None or slot < first + self.limit else None
 
-        Rank 0 also removes what a run with another number of ranks left in theirs.
-        """
-        for path in paths:
-            slot = _OWN_FILE.fullmatch(path.name)
-            is_own = slot and int(slot[1]) % self._ranks == self._rank % self._ranks
-            if is_own or (slot and self._rank == 0 and self._is_of_other_layout(path.stem)):
-                path.unlink(missing_ok=True)
+    def _own_job(self, jobs: list[_Job]) -> _Job | None:
+        rank, token = str(_rank()[0]), self._token()
+        live = (job for job in jobs if not job.is_replaced)
+        return next((job for job in live if job.recorders.get(rank) == token), None)
 
-    def _is_of_other_layout(self, name: str) -> bool:
+    def _join(self) -> _Job:
+        """Ranks share no name for their job, so the latest job is theirs if it still lacks them."""
+        jobs = self._read_jobs()
+        if job := self._own_job(jobs):
+            return job
+        (rank, ranks), token = _rank(), self._token()
+        if not (jobs and jobs[-1].ranks == ranks and str(rank) not in jobs[-1].recorders):
+            if any(job.is_replaced and token in job.recorders.values() for job in jobs):
+                raise FileExistsError(
+                    f"another Recorder has replaced the recording in {self.dir}; give each job "
+                    "and each dataset its own folder"
+                )
+            jobs.append(_Job(ranks, self._make_room(jobs)))
+        jobs[-1].recorders[str(rank)] = token
+        self._free.clear()
+        draft = self._state / "jobs.partial"
+        draft.write_text(json.dumps([asdict(job) for job in jobs]))
+        os.replace(draft, self._state / "jobs.json")
+        return jobs[-1]
+
+    def _make_room(self, jobs: list[_Job]) -> int:
+        """Does as `existing` says, and gives a new job's first slot."""
+        if self._existing == "append":
+            names = (_OWN_FILE.fullmatch(path.name) for path in _samples_in(self.dir))
+            return max((int(name[1]) + 1 for name in names if name), default=0)
+        if self._existing == "refuse":
+            self._require_no_samples()
+        for path in earlier_samples(self.dir):
+            path.unlink()
+        for job in jobs:
+            job.is_replaced = True
+        return 0
+
+    def _read_jobs(self) -> list[_Job]:
         try:
-            return (self._state / f"{name}.claim").read_text() not in ("", f"{self._ranks} ranks")
+            return [_Job(**job) for job in json.loads((self._state / "jobs.json").read_text())]
         except FileNotFoundError:
-            return True
+            return []
+
+    def _token(self) -> str:
+        """A Recorder's copies share it, and so do those that one parent's workers make themselves."""
+        parent = multiprocessing.parent_process()
+        if parent and self._made_in == os.getpid() and _worker():
+            program = hashlib.sha256(multiprocessing.current_process().authkey).hexdigest()
+            return f"{program[:16]}-{parent.pid}"
+        return self._own_token
+
+
+def sample_name(number: int) -> str:
+    return f"sample-{number:06}.npz"
+
+
+def earlier_samples(folder: Path) -> list[Path]:
+    """The files to delete in order to replace a recording. Any other `.npz` file is an error."""
+    samples = _samples_in(folder)
+    for path in samples:
+        if path.parent != folder or not _OWN_FILE.fullmatch(path.name):
+            raise FileExistsError(f"{path} is not a Recorder's, so it is kept; move it away")
+    return samples
+
+
+def _samples_in(folder: Path) -> list[Path]:
+    paths = folder.rglob("*.npz")
+    return [path for path in paths if not any(p[0] == "." for p in path.relative_to(folder).parts)]
 
 
 def _rank() -> tuple[int, int]:
@@ -178,23 +248,13 @@ def _rank() -> tuple[int, int]:
     return 0, 1
 
 
-def _worker() -> tuple[int, int]:
+def _worker() -> Any:
     data = sys.modules.get("torch.utils.data")
-    worker = data.get_worker_info() if data else None
-    return (worker.id, worker.num_workers) if worker else (0, 1)
+    return data.get_worker_info() if data else None
 
 
 def _array(key: str, value: Any) -> Any:
-    if isinstance(value, os.PathLike):
-        value = os.fspath(value)
-    # mmdetection3d's point classes keep their tensor in this attribute.
-    value = getattr(value, "tensor", value)
-    if hasattr(value, "detach"):
-        value = value.detach().cpu()
-        # numpy has no bfloat16.
-        is_short = value.is_floating_point() and value.element_size() < 4
-        value = (value.float() if is_short else value).numpy()
-    array = np.asarray(value)
+    array = to_numpy(unwrapped(value))
     if key.endswith("_id"):
         if array.size != 1 or array.dtype.kind not in "USiu":
             raise TypeError(f"{key} is one string, path or integer, not {value!r}")

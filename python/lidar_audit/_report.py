@@ -27,7 +27,7 @@ class Finding:
 
 
 class Report:
-    """The result of `check`. `print` shows it as the command does."""
+    """The result of `audit` or `check`. `print` shows it as the command does."""
 
     verdict: Literal["pass", "fail", "inconclusive"]
     evidence: Literal["declared", "recorded"]
@@ -100,8 +100,12 @@ def check(
     Raises:
         InputError: for a bad config, dataset or recording. A failed audit raises nothing.
     """
-    overrides = [f"{key}={_toml(value)}" for key, value in (set or {}).items()]
-    return Report(_native.check(target, recording, overrides, threads, overlays))
+    return Report(_native.check(target, recording, assignments(set), threads, overlays))
+
+
+def assignments(values: Mapping[str, object] | None) -> list[str]:
+    """Each key with its value, as `--set` takes them."""
+    return [f"{key}={_toml(value)}" for key, value in (values or {}).items()]
 
 
 def _toml(value: object) -> str:

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
+use super::run::{self, Run};
 use crate::config::Config;
 use crate::report::merge::Shard;
 use crate::report::render::Format;
@@ -30,6 +31,9 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Run a training script up to its DataLoader, and audit the samples that it would train on
+    #[command(after_help = run::EXAMPLES)]
+    Run(Run),
     /// Audit a pipeline, and give a verdict
     #[command(after_help = "\
 Examples:
@@ -208,7 +212,7 @@ pub struct Overrides {
     pub set: Vec<String>,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Output {
     /// What goes to standard output
     #[arg(long, value_enum, default_value_t, ignore_case = true)]

@@ -24,6 +24,7 @@ use crate::training;
 
 pub fn run(command: Command) -> Result<Exit> {
     match command {
+        Command::Run(_) => return Err(super::run::needs_python()),
         Command::Check { target, recording, shard, output } => {
             let report = audit::check(
                 &target.config()?,
@@ -99,7 +100,7 @@ pub fn run(command: Command) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn judged(report: &Report, output: &Output) -> Result<Exit> {
+pub fn judged(report: &Report, output: &Output) -> Result<Exit> {
     show(Page::of(report), output)?;
     Ok(report.verdict.into())
 }

@@ -1,8 +1,10 @@
 //! The command line. It is in the library so that the binary and the Python package share it.
 
-mod arguments;
-mod commands;
-mod output;
+pub(crate) mod arguments;
+pub(crate) mod commands;
+pub(crate) mod output;
+#[cfg_attr(not(feature = "python"), expect(dead_code))]
+mod run;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -15,7 +17,7 @@ use crate::support::error::{Error, Result};
 use crate::support::words::printable;
 
 #[derive(Clone, Copy)]
-enum Exit {
+pub(crate) enum Exit {
     Done = 0,
     Fail = 1,
     BadInput = 2,
@@ -35,16 +37,24 @@ impl From<Verdict> for Exit {
 /// Runs the `lidar-audit` command on `arguments`, the first of which is its name, and gives the exit
 /// code: 0 pass or done, 1 fail, 2 bad input or usage, 3 inconclusive.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let arguments = match Arguments::try_parse_from(arguments) {
-        Ok(arguments) => arguments,
-        Err(usage) => {
-            // There is nowhere to report a failure to report.
-            let _ = usage.print();
-            return if usage.use_stderr() { Exit::BadInput } else { Exit::Done } as u8;
-        }
-    };
-    let outcome =
-        on_threads(arguments.threads.map(usize::from), || commands::run(arguments.command));
+    parse(arguments).map_or_else(|code| code, execute)
+}
+
+/// For help or a mistake, prints it and gives the exit code.
+pub(crate) fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Arguments, u8> {
+    Arguments::try_parse_from(arguments).map_err(|usage| {
+        // There is nowhere to report a failure to report.
+        let _ = usage.print();
+        (if usage.use_stderr() { Exit::BadInput } else { Exit::Done }) as u8
+    })
+}
+
+pub(crate) fn execute(arguments: Arguments) -> u8 {
+    exit_code(on_threads(arguments.threads.map(usize::from), || commands::run(arguments.command)))
+}
+
+/// Prints the error, if there is one.
+pub(crate) fn exit_code(outcome: Result<Exit>) -> u8 {
     outcome.unwrap_or_else(|error| {
         let red = anstyle::AnsiColor::Red.on_default().bold();
         let _ =

@@ -1,6 +1,7 @@
 //! Standard output, the output folder and the progress bar.
 
 use std::io::{ErrorKind, Write};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
@@ -33,27 +34,7 @@ pub fn show(page: Page, output: &Output) -> Result<()> {
     let page = Page { details: output.details, chosen: &output.pair, ..page };
     let shown = page.render(output.format)?;
     if let Some(folder) = &output.out {
-        if folder.is_file() {
-            return Err(Error::in_file(folder, "this is a file, and --out takes a folder"));
-        }
-        let formats = Format::VARIANTS
-            .iter()
-            .filter(|&&format| page.judged.is_some() || format != Format::Junit);
-        // `tables` must not replace a saved report with figures alone.
-        let stem = if page.judged.is_some() { "report" } else { "tables" };
-        write_files(|staged| {
-            for format in formats {
-                staged.add(
-                    &folder.join(stem).with_extension(format.extension()),
-                    page.render_plain(*format)?.as_bytes(),
-                )?;
-            }
-            for figure in page.figures()? {
-                staged
-                    .add(&folder.join(&figure.name).with_extension("svg"), figure.svg.as_bytes())?;
-            }
-            Ok(())
-        })?;
+        save(&page, folder)?;
     }
     // Only text has colour to strip, and looking for it in a large report takes time.
     if output.format == Format::Text {
@@ -61,6 +42,29 @@ pub fn show(page: Page, output: &Output) -> Result<()> {
     } else {
         written(std::io::stdout().lock(), &shown)
     }
+}
+
+/// Writes every format, and the figures.
+pub fn save(page: &Page, folder: &Path) -> Result<()> {
+    if folder.is_file() {
+        return Err(Error::in_file(folder, "this is a file, and --out takes a folder"));
+    }
+    let formats =
+        Format::VARIANTS.iter().filter(|&&format| page.judged.is_some() || format != Format::Junit);
+    // `tables` must not replace a saved report with figures alone.
+    let stem = if page.judged.is_some() { "report" } else { "tables" };
+    write_files(|staged| {
+        for format in formats {
+            staged.add(
+                &folder.join(stem).with_extension(format.extension()),
+                page.render_plain(*format)?.as_bytes(),
+            )?;
+        }
+        for figure in page.figures()? {
+            staged.add(&folder.join(&figure.name).with_extension("svg"), figure.svg.as_bytes())?;
+        }
+        Ok(())
+    })
 }
 
 /// Writes what `stage` adds, whole or not at all. Ctrl-C meanwhile takes effect once the staged

@@ -1,5 +1,6 @@
 //! The audit config: the stages' own option tables, and how a target becomes one.
 
+pub mod drawn;
 mod follow;
 pub mod init;
 mod settings;
@@ -56,26 +57,23 @@ impl Config {
     /// Reads an audit config, a dataset folder or a training config, then applies `overrides`,
     /// each `KEY=VALUE` as `--set` takes it.
     pub fn load(target: impl AsRef<Path>, overrides: &[String]) -> Result<Self> {
-        let target = &files::resolve(Path::new(""), &target.as_ref().to_string_lossy());
-        let mut settings = Settings::default();
-        let training = training::is_training_config(target).then_some(target.as_path());
-        if target.is_dir() {
-            settings.set("dataset.path", target.to_string_lossy().into(), Place::default());
-        } else if !target.exists() {
-            let expected = "no such file or folder; expected an audit config, a dataset folder or a training config";
-            return Err(Error::in_file(target, expected));
-        } else if files::extension(target) == "json" {
-            return Err(Error::in_file(
-                target,
-                "expected a TOML audit config; `tables`, `merge` and `compare` take reports",
-            ));
-        } else if training.is_none() {
-            settings.read_toml(target)?;
-        }
+        Self::load_with(Some(target.as_ref()), overrides, |_| Ok(()))
+    }
+
+    /// `complete` may fill in what the target and the overrides leave out.
+    fn load_with(
+        target: Option<&Path>,
+        overrides: &[String],
+        complete: impl FnOnce(&mut Settings) -> Result<()>,
+    ) -> Result<Self> {
+        let target = target.map(|path| files::resolve(Path::new(""), &path.to_string_lossy()));
+        let mut settings = target.as_deref().map(settings_in).transpose()?.unwrap_or_default();
+        let training = target.as_deref().filter(|path| training::is_training_config(path));
         overrides.iter().try_for_each(|assignment| settings.assign(assignment))?;
         let followed =
             follow::follow(&mut settings, training).map_err(|error| settings.place(error))?;
-        let (mut config, places): (Self, _) = settings.into_typed(target)?;
+        complete(&mut settings)?;
+        let (mut config, places): (Self, _) = settings.into_typed(&target.unwrap_or_default())?;
         config.dataset.path.base = places.base_of("dataset.path");
         if let Some(infos) = &mut config.dataset.infos {
             infos.base = places.base_of("dataset.infos");
@@ -99,4 +97,23 @@ impl Config {
     pub(crate) fn place(&self, error: Error) -> Error {
         self.places.place(error)
     }
+}
+
+/// What the target itself sets. A training config is followed later, beneath the overrides.
+fn settings_in(target: &Path) -> Result<Settings> {
+    let mut settings = Settings::default();
+    if target.is_dir() {
+        settings.set("dataset.path", target.to_string_lossy().into(), Place::default());
+    } else if !target.exists() {
+        let expected = "no such file or folder; expected an audit config, a dataset folder or a training config";
+        return Err(Error::in_file(target, expected));
+    } else if files::extension(target) == "json" {
+        return Err(Error::in_file(
+            target,
+            "expected a TOML audit config; `tables`, `merge` and `compare` take reports",
+        ));
+    } else if !training::is_training_config(target) {
+        settings.read_toml(target)?;
+    }
+    Ok(settings)
 }

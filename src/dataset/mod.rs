@@ -4,6 +4,7 @@ pub mod array;
 pub mod formats;
 pub mod infos;
 pub mod las_scan;
+pub mod locate;
 pub mod lookup;
 pub mod options;
 pub mod pairs;
