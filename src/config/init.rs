@@ -1,8 +1,9 @@
 //! Writes a config as a commented audit config, for `init`.
 
-use std::fmt::Write;
-
+use serde::Serialize;
 use serde_json::{Map, Value};
+use toml_edit::Key;
+use toml_edit::ser::ValueSerializer;
 
 use super::Config;
 use crate::support::error::{Error, Result};
@@ -44,7 +45,12 @@ const QUESTIONS: [(&str, &str, Option<&str>); 5] = [
 ];
 
 /// What a list means, said above it when it has items.
-const REMARKS: [(&str, &str); 2] = [
+const REMARKS: [(&str, &str); 3] = [
+    (
+        "unaudited",
+        "Training reads these, and this audit does not. See to each and empty this list, or pass a\n\
+         recording; until then nothing passes.",
+    ),
     (
         "augmentation.unknown",
         "These may move points, and are not understood. Describe them in `steps` and empty this\n\
@@ -69,12 +75,16 @@ pub fn render(config: &Config) -> Result<String> {
     if config.places.has_imports() {
         page.comment(COPY_NOTE);
     }
+    // In TOML, the keys of no table come first.
+    for (key, value) in values.iter().filter(|(_, value)| value.is_array()) {
+        page.entry(key, key, value, None)?;
+    }
     for (table, entries) in &values {
         let Some(entries) = entries.as_object() else { continue };
         page.text += &format!("\n[{table}]\n");
         for (name, value) in entries {
             let default = defaults.get(table).and_then(|table| table.get(name));
-            page.entry(&format!("{table}.{name}"), &key_text(name), value, default);
+            page.entry(&format!("{table}.{name}"), &key_text(name), value, default)?;
         }
     }
     Ok(page.text)
@@ -98,7 +108,13 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
-    fn entry(&mut self, key: &str, name: &str, value: &Value, default: Option<&Value>) {
+    fn entry(
+        &mut self,
+        key: &str,
+        name: &str,
+        value: &Value,
+        default: Option<&Value>,
+    ) -> Result<()> {
         let is_stated = !value.is_null() && (self.config.places.has(key) || default != Some(value));
         if !is_stated {
             return self.unstated(key, name, value);
@@ -107,17 +123,19 @@ impl Page<'_> {
         let remark = lookup(&REMARKS, key).filter(|_| !items.is_empty());
         self.comment(remark.unwrap_or_default());
         if remark.is_none() && !items.iter().any(Value::is_object) {
-            return self.line(&format!("{name} = {}", inline(value)), &self.source(key));
+            self.line(&format!("{name} = {}", inline(value)?), &self.source(key));
+            return Ok(());
         }
         self.text += &format!("{name} = [\n");
         for (index, item) in items.iter().enumerate() {
-            self.line(&format!("  {},", inline(item)), &self.source(&format!("{key}[{index}]")));
+            self.line(&format!("  {},", inline(item)?), &self.source(&format!("{key}[{index}]")));
         }
         self.text += "]\n";
+        Ok(())
     }
 
     /// Commented out, so that saving the page states nothing new.
-    fn unstated(&mut self, key: &str, name: &str, default: &Value) {
+    fn unstated(&mut self, key: &str, name: &str, default: &Value) -> Result<()> {
         let question = QUESTIONS.iter().find(|(asked, ..)| *asked == key);
         if let Some((_, question, _)) = question {
             self.comment(&format!("QUESTION: {question}"));
@@ -127,8 +145,9 @@ impl Page<'_> {
         } else if let Some(fallback) = lookup(&FALLBACKS, key) {
             self.line(&format!("# {name}"), fallback);
         } else if !default.is_null() {
-            self.line(&format!("# {name} = {}", inline(default)), "default");
+            self.line(&format!("# {name} = {}", inline(default)?), "default");
         }
+        Ok(())
     }
 
     fn source(&self, key: &str) -> String {
@@ -152,33 +171,24 @@ fn lookup(texts: &[(&str, &'static str)], key: &str) -> Option<&'static str> {
     texts.iter().find(|(listed, _)| *listed == key).map(|(_, text)| *text)
 }
 
-fn inline(value: &Value) -> String {
-    match value {
-        Value::String(text) => quoted(text),
-        Value::Array(items) => format!("[{}]", words::joined(items.iter().map(inline), ", ")),
-        Value::Object(entries) => {
-            let entry = |(key, item): (&String, _)| format!("{} = {}", key_text(key), inline(item));
-            format!("{{ {} }}", words::joined(entries.iter().map(entry), ", "))
-        }
-        other => other.to_string(),
-    }
+fn inline(value: &Value) -> Result<String> {
+    let text = value.serialize(ValueSerializer::new()).map_err(Error::new)?.to_string();
+    Ok(plain_or_escaped(text, value))
 }
 
 fn key_text(name: &str) -> String {
-    let is_bare = name.chars().all(|one| one.is_ascii_alphanumeric() || matches!(one, '-' | '_'));
-    if is_bare && !name.is_empty() { name.into() } else { quoted(name) }
+    plain_or_escaped(Key::new(name).to_string(), &name.into())
 }
 
-/// A one-line string that hides nothing. The toml crate writes direction marks as they are.
-fn quoted(text: &str) -> String {
-    let mut quoted = String::from('"');
-    for character in text.chars() {
-        let alone = character.to_string();
-        let _ = match character {
-            '"' | '\\' => write!(quoted, "\\{character}"),
-            _ if words::printable(&alone) != alone => write!(quoted, "\\u{:04x}", character as u32),
-            _ => write!(quoted, "{character}"),
-        };
+/// toml_edit writes line breaks and direction marks as they are, where they could hide text. Strings
+/// and lists in JSON are TOML too, and there any character can be escaped.
+fn plain_or_escaped(toml: String, value: &Value) -> String {
+    if !toml.contains(words::is_hidden) {
+        return toml;
     }
-    quoted + "\""
+    let escaped = |one: char| match words::is_hidden(one) {
+        true => format!("\\u{:04x}", one as u32),
+        false => one.into(),
+    };
+    value.to_string().chars().map(escaped).collect()
 }

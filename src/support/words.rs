@@ -2,14 +2,15 @@
 
 use std::fmt::Display;
 
+use itertools::Itertools;
+
 /// "1 pair", "3 pairs".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
-    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
-    items.join(separator)
+    items.into_iter().join(separator)
 }
 
 /// The first few items, and how many more there are.
@@ -43,15 +44,17 @@ pub fn suggestion(wrong: &str, valid: impl IntoIterator<Item = impl AsRef<str>>)
     }
 }
 
-/// Spells out control and direction characters, so that a name cannot drive a terminal or hide text.
+/// Control and direction characters, with which a name could drive a terminal or hide text.
+pub fn is_hidden(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// Spells out the hidden characters.
 pub fn printable(text: &str) -> String {
-    let hidden = |character: char| {
-        character.is_control()
-            || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        if hidden(character) {
+        if is_hidden(character) {
             shown.extend(character.escape_default());
         } else {
             shown.push(character);

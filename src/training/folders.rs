@@ -42,10 +42,6 @@ pub fn joined(folder: &Path, written: &str) -> PathBuf {
 /// An absolute path as seen from the current folder, if the two are near each other.
 fn from_here(path: &Path) -> PathBuf {
     let here = std::env::current_dir().and_then(|here| here.canonicalize()).unwrap_or_default();
-    let mut shared = here.ancestors().take_while(|folder| folder.parent().is_some()).enumerate();
-    let relative = shared.find_map(|(up, folder)| {
-        let down = path.strip_prefix(folder).ok()?.components();
-        Some(std::iter::repeat_n(Component::ParentDir, up).chain(down).collect())
-    });
-    relative.unwrap_or_else(|| path.into())
+    let is_near = here.components().take(2).eq(path.components().take(2));
+    pathdiff::diff_paths(path, here).filter(|_| is_near).unwrap_or_else(|| path.into())
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Contents, Loader, Request};
 use crate::dataset::pose::QuaternionOrder;
 use crate::dataset::pose::StoredPose;
-use crate::dataset::pose_file::{add_times, cells, data_lines, number, read_poses};
+use crate::dataset::pose_file::{add_times, data_lines, numbers, read_poses};
 use crate::dataset::sequence::{Frame, Sequence};
 use crate::support::error::{Error, Result};
 use crate::support::{files, limits};
@@ -79,9 +79,7 @@ fn read_extrinsic(path: &Path) -> Result<StoredPose> {
         let mend = "no line `Tr:`; use the calib.txt of the odometry calibration download, or set `dataset.extrinsic`";
         return Err(Error::in_file(path, mend));
     };
-    let numbers: Result<Vec<f64>, String> =
-        cells(values.trim(), false).iter().map(|cell| number(cell)).collect();
-    let rows = numbers.and_then(|numbers| {
+    let rows = numbers(values.trim()).and_then(|numbers| {
         numbers.try_into().map_err(|_| "expected 12 numbers after `Tr:`".into())
     });
     rows.and_then(|rows| StoredPose::from_rows(&rows))

@@ -1,6 +1,6 @@
 //! Which column of a pose file holds what.
 
-use super::text::cells;
+use super::cells::{SEPARATORS, split};
 use crate::support::words;
 
 const POSE_COLUMNS: [&str; 7] = ["qx", "qy", "qz", "qw", "x", "y", "z"];
@@ -25,7 +25,10 @@ impl Header {
         let plain = |cell: &String| {
             cell.to_lowercase().replace(|character: char| !character.is_alphanumeric(), "")
         };
-        let names: Vec<String> = cells(line, true).iter().map(plain).collect();
+        // A header in a comment need not be separated as the rows are.
+        let mut splits = SEPARATORS.into_iter().flat_map(|separator| split([line], separator));
+        let names: Vec<String> =
+            splits.find(|cells| cells.len() > 3).iter().flatten().map(plain).collect();
         let find = |spellings: &[String]| names.iter().position(|name| spellings.contains(name));
         let pose = POSE_COLUMNS.map(|name| {
             let axis = &name[name.len() - 1..];

@@ -1,12 +1,15 @@
 //! Pose files as people write them: TUM rows, KITTI rows, or columns under a header.
 
+mod cells;
 mod header;
 mod text;
 
 use std::path::Path;
 
+pub use self::cells::numbers;
+use self::cells::{SEPARATORS, separator_of, split};
 use self::header::{Header, TUM};
-pub use self::text::{cells, data_lines, number};
+pub use self::text::{data_lines, number};
 use self::text::{lines, seconds, without_comment};
 use super::pose::StoredPose;
 use crate::support::error::{Error, Result};
@@ -65,28 +68,19 @@ pub fn add_times(path: &Path, rows: &mut [PoseRow]) -> Result<()> {
 }
 
 pub fn parse_poses(text: &str) -> Located<Vec<PoseRow>> {
-    let (mut header, mut width, mut rows) = (None::<Header>, None, Vec::new());
-    for (line, text) in lines(text) {
-        if rows.is_empty() {
-            // A header may stand in a comment, as in TUM's own files.
-            if let Some(found) = Header::of(text.trim_start_matches(['#', '%', '/']))
-                .map_err(|problem| (line, problem))?
-            {
-                header = Some(found);
-                continue;
-            }
-        }
-        let has_names = header.as_ref().is_some_and(|header| header.scan.is_some());
-        let cells = cells(without_comment(text, has_names), has_names);
-        let is_title = || {
-            let numbers = cells.iter().filter(|cell| number(cell).is_ok()).count();
-            numbers < if numbers == cells.len() { 4 } else { 6 }
-        };
-        if cells.is_empty() || (rows.is_empty() && header.is_none() && is_title()) {
-            continue;
-        }
+    let (header, first_row) = heading(text)?;
+    let has_names = header.as_ref().is_some_and(|header| header.scan.is_some());
+    let (line_numbers, texts): (Vec<_>, Vec<_>) = (lines(text).skip(first_row - 1))
+        .map(|(line, text)| (line, without_comment(text, has_names)))
+        .filter(|(_, text)| words_of(text).next().is_some())
+        .unzip();
+    let separator = separator_of(&texts, header.as_ref().map(|header| header.width));
+    let (mut width, mut rows) = (None, Vec::new());
+    for (line, cells) in line_numbers.into_iter().zip(split(texts, separator)) {
         let expected = *width.get_or_insert(cells.len());
-        let row = if cells.len() == expected || header.is_some() {
+        let row = if cells.iter().any(|cell| cell.contains('\n')) {
+            Err("a quote is opened and not closed; close it on this line".into())
+        } else if cells.len() == expected || header.is_some() {
             row(line, &cells, header.as_ref())
         } else {
             Err(format!("{} values, where the rows above have {expected}", cells.len()))
@@ -101,6 +95,32 @@ pub fn parse_poses(text: &str) -> Located<Vec<PoseRow>> {
         if are_numbered { row.time_s = None } else { row.frame = None }
     }
     Ok(rows)
+}
+
+/// The header, if there is one, and the line where the rows begin, past any titles and comments.
+fn heading(text: &str) -> Located<(Option<Header>, usize)> {
+    let mut header = None;
+    for (line, text) in lines(text) {
+        // A header may stand in a comment, as in TUM's own files.
+        let found = Header::of(text.trim_start_matches(['#', '%', '/']).trim_start());
+        if let Some(found) = found.map_err(|problem| (line, problem))? {
+            header = Some(found);
+            continue;
+        }
+        let words: Vec<_> = words_of(without_comment(text, false)).collect();
+        let numbers = words.iter().filter(|word| number(word).is_ok()).count();
+        let is_title = header.is_none() && numbers < if numbers == words.len() { 4 } else { 6 };
+        if !words.is_empty() && !is_title {
+            return Ok((header, line));
+        }
+    }
+    Ok((header, usize::MAX))
+}
+
+/// What stands between separators of any kind, and quotes.
+fn words_of(line: &str) -> impl Iterator<Item = &str> {
+    let is_gap = |one: char| one == '"' || SEPARATORS.map(char::from).contains(&one);
+    line.split(is_gap).filter(|word| !word.trim().is_empty())
 }
 
 fn check_rising(name: &str, times: impl Iterator<Item = (usize, f64)>) -> Located<()> {

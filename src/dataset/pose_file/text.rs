@@ -1,10 +1,10 @@
-//! Lines, cells, numbers and times, however they are spelt.
+//! Lines, numbers and times, however they are spelt.
 
 use chrono::{DateTime, Datelike, NaiveDateTime, Utc};
+use ruff_source_file::UniversalNewlines;
 
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let ending = if text.contains('\n') { '\n' } else { '\r' };
-    (1..).zip(text.split(ending).map(str::trim))
+    (1..).zip(text.universal_newlines().map(|line| line.as_str().trim()))
 }
 
 /// The lines that are neither blank nor comments, with their numbers.
@@ -29,39 +29,6 @@ pub fn without_comment(line: &str, has_names: bool) -> &str {
     } else {
         line[..comment.unwrap_or(line.len())].trim_end()
     }
-}
-
-/// Splits at the line's separator, and at spaces too unless a cell may be a name or a date.
-pub fn cells(line: &str, keep_spaces: bool) -> Vec<String> {
-    // Commas beside another separator are decimal commas.
-    let is_comma_separated = !line.contains('\t') || line.contains(",\t") || line.contains(", ");
-    let separator = [b';', b'|'].into_iter().find(|byte| line.as_bytes().contains(byte));
-    let separator = separator
-        .or((is_comma_separated && line.contains(',')).then_some(b','))
-        .or(line.contains('\t').then_some(b'\t'));
-    let mut cells: Vec<String> = match separator {
-        Some(separator) if line.contains('"') => {
-            let mut reader = csv::ReaderBuilder::new()
-                .has_headers(false)
-                .delimiter(separator)
-                .from_reader(line.as_bytes());
-            reader
-                .records()
-                .flatten()
-                .take(1)
-                .flat_map(|record| Vec::from_iter(record.iter().map(|cell| cell.trim().to_owned())))
-                .collect()
-        }
-        Some(separator) => {
-            line.split(char::from(separator)).map(|cell| cell.trim().to_owned()).collect()
-        }
-        None => return line.split_whitespace().map(Into::into).collect(),
-    };
-    if separator == Some(b'\t') && !keep_spaces && !line.contains(':') {
-        cells = cells.iter().flat_map(|cell| cell.split_whitespace()).map(Into::into).collect();
-    }
-    while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-    cells
 }
 
 pub fn number(cell: &str) -> Result<f64, String> {
