@@ -1,7 +1,7 @@
 //! Standard output, the output folder and the progress bar.
 
 use std::io::{ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
@@ -13,8 +13,19 @@ use strum::VariantArray;
 use super::arguments::Output;
 use crate::report::render::{Format, Page};
 use crate::support::error::{Error, Result};
-use crate::support::files::Staged;
+use crate::support::files::{self, Staged};
 use crate::support::progress::Progress;
+
+/// Every figure that `--out` may write. `tables` puts `target1-` or the like in front.
+const FIGURES: [&str; 7] = [
+    "rays",
+    "distance",
+    "error-against-travel",
+    "error-against-turn",
+    "overlay-worst",
+    "overlay-second-worst",
+    "overlay-typical",
+];
 
 /// Colour is kept only on a terminal, and never under `NO_COLOR`. A closed pipe is no error.
 pub fn print(text: &str) -> Result<()> {
@@ -28,6 +39,19 @@ fn written(mut stream: impl Write, text: &str) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Refuses an `--out` that cannot be written, before the audit is run.
+pub fn check_folder(output: &Output) -> Result<()> {
+    output.out.as_deref().map_or(Ok(()), files::check_writable)
+}
+
+/// The same for an `--out` that names a file.
+pub fn check_file(path: &Path) -> Result<()> {
+    if path.is_dir() {
+        return Err(Error::in_file(path, "this is a folder, and --out takes a file's name"));
+    }
+    path.parent().map_or(Ok(()), files::check_writable)
 }
 
 pub fn show(page: Page, output: &Output) -> Result<()> {
@@ -46,9 +70,6 @@ pub fn show(page: Page, output: &Output) -> Result<()> {
 
 /// Writes every format, and the figures.
 pub fn save(page: &Page, folder: &Path) -> Result<()> {
-    if folder.is_file() {
-        return Err(Error::in_file(folder, "this is a file, and --out takes a folder"));
-    }
     let formats =
         Format::VARIANTS.iter().filter(|&&format| page.judged.is_some() || format != Format::Junit);
     // `tables` must not replace a saved report with figures alone.
@@ -60,11 +81,32 @@ pub fn save(page: &Page, folder: &Path) -> Result<()> {
                 page.render_plain(*format)?.as_bytes(),
             )?;
         }
+        let mut earlier = earlier_figures(folder, stem);
         for figure in page.figures()? {
-            staged.add(&folder.join(&figure.name).with_extension("svg"), figure.svg.as_bytes())?;
+            let path = folder.join(&figure.name).with_extension("svg");
+            staged.add(&path, figure.svg.as_bytes())?;
+            earlier.retain(|other| *other != path);
         }
+        earlier.into_iter().for_each(|path| staged.remove(path));
         Ok(())
     })
+}
+
+/// The figures that were written with the `report` or `tables` that is now being replaced.
+fn earlier_figures(folder: &Path, stem: &str) -> Vec<PathBuf> {
+    let is_figure = |name: &str| {
+        let mut name = name.strip_suffix(".svg")?;
+        if stem == "tables" {
+            let (number, figure) = name.strip_prefix("target")?.split_once('-')?;
+            name = number.parse::<usize>().map(|_| figure).ok()?;
+        }
+        Some(FIGURES.contains(&name))
+    };
+    let has_earlier = (Format::VARIANTS.iter())
+        .any(|format| folder.join(stem).with_extension(format.extension()).is_file());
+    let names = files::names_in(folder).unwrap_or_default().into_iter();
+    let figures = names.filter(|name| has_earlier && is_figure(name) == Some(true));
+    figures.map(|name| folder.join(name)).filter(|path| path.is_file()).collect()
 }
 
 /// Writes what `stage` adds, whole or not at all. Ctrl-C meanwhile takes effect once the staged

@@ -49,6 +49,7 @@ impl Run {
     }
 
     pub fn validate(&self) -> Result<()> {
+        super::output::check_folder(&self.output)?;
         match self.command.first().map(PathBuf::from) {
             Some(script) if !self.is_module && !script.exists() => Err(Error::in_file(
                 &script,

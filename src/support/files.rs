@@ -97,22 +97,43 @@ impl Lines {
 
 /// Files that replace their destinations only once all are written. Dropping it removes them.
 #[derive(Default)]
-pub struct Staged(Vec<(TempPath, PathBuf)>);
+pub struct Staged {
+    new: Vec<(TempPath, PathBuf)>,
+    outdated: Vec<PathBuf>,
+}
 
 impl Staged {
     pub fn add(&mut self, destination: &Path, bytes: &[u8]) -> Result<()> {
         let staged = stage(destination, bytes).map_err(|error| {
             Error::in_file(destination, format!("cannot write it, so nothing was changed: {error}"))
         })?;
-        self.0.push((staged, destination.to_owned()));
+        self.new.push((staged, destination.to_owned()));
         Ok(())
     }
 
-    pub fn commit(self) -> Result<()> {
-        (self.0.into_iter()).try_for_each(|(staged, destination)| {
-            staged.persist(&destination).in_file(&destination)
-        })
+    /// Marks a file to be removed once the new ones are in place.
+    pub fn remove(&mut self, path: PathBuf) {
+        self.outdated.push(path);
     }
+
+    pub fn commit(self) -> Result<()> {
+        for (staged, destination) in self.new {
+            staged.persist(&destination).in_file(&destination)?;
+        }
+        self.outdated.iter().try_for_each(|path| fs::remove_file(path).in_file(path))
+    }
+}
+
+/// Refuses a folder that could not be made or written in, before any time is spent on its contents.
+pub fn check_writable(folder: &Path) -> Result<()> {
+    let mut above = folder.ancestors().filter(|path| path.symlink_metadata().is_ok());
+    let nearest = above.next().unwrap_or(Path::new("."));
+    if !nearest.is_dir() {
+        return Err(Error::in_file(nearest, "this is a file, and the output needs a folder there"));
+    }
+    tempfile::tempfile_in(nearest).map(drop).map_err(|error| {
+        Error::in_file(nearest, format!("cannot write there, so choose another folder: {error}"))
+    })
 }
 
 fn stage(destination: &Path, bytes: &[u8]) -> io::Result<TempPath> {

@@ -31,6 +31,43 @@ fn a_closed_pipe_is_quiet_and_keeps_the_verdict() {
     assert_eq!((output.status.code(), output.stderr.len()), (Some(1), 0));
 }
 
+#[test]
+fn a_reused_folder_loses_the_earlier_figures_and_nothing_else() {
+    let folder = Folder::with(&[("out/overlay-mine.svg", "")]);
+    let config = example("once_as_inspected.toml");
+    let run = |arguments: &[&str]| {
+        folder.run(&[arguments, &["--out=out"]].concat());
+        let names =
+            files_in(&folder.path("out")).into_iter().map(|name| name.display().to_string());
+        Vec::from_iter(names.filter(|name| name.ends_with(".svg")))
+    };
+    let of_check = run(&["check", &config]);
+    assert!(of_check.contains(&"overlay-typical.svg".into()));
+    run(&["tables", "out/report.json", "out/report.json", "--label=a", "--label=b"]);
+    let mut of_both = run(&["tables", "out/report.json"]);
+    let of_tables = of_both.split_off(of_check.len());
+    assert_eq!(of_both, of_check);
+    assert!(!of_tables.is_empty() && of_tables.iter().all(|name| name.starts_with("target1-")));
+    // With no pair there is no figure.
+    let left = run(&["check", &config, "--set=pairs.offsets=500"]);
+    assert_eq!(left, [vec!["overlay-mine.svg".into()], of_tables].concat());
+}
+
+/// The dataset is absent, so a run that had begun would say that instead.
+#[test]
+fn an_output_that_cannot_be_written_is_refused_before_the_audit() {
+    let folder =
+        Folder::with(&[("a.toml", "dataset.path = 'absent'"), ("taken", ""), ("a.las/x", "")]);
+    for (command, out, parts) in [
+        ("check", "taken", ["taken", "is a file"]),
+        ("tables", "taken/below", ["taken", "is a file"]),
+        ("export", "taken/a.las", ["taken", "is a file"]),
+        ("export", "a.las", ["a.las", "is a folder"]),
+    ] {
+        folder.run(&[command, "a.toml", "--out", out]).assert_refused(&parts);
+    }
+}
+
 /// A limit on file size fails a write part-way, as a full disk does.
 #[cfg(unix)]
 #[test]
