@@ -28,7 +28,7 @@ train_dataloader = dict(
         dataset=dict(
             type="NuScenesDataset",
             data_root="sample_scans/nuscenes/",
-            ann_file="nuscenes_infos_train.pkl",
+            # A real config names its ann_file here. The simulated scans have only tables.
             metainfo=dict(version="v1.0-mini"),
             pipeline=train_pipeline,
         ),

@@ -138,7 +138,8 @@ fn check(
 ) -> PyResult<Report> {
     let options = CheckOptions { recording, shard: None, overlays };
     interruptible(python, threads, None, |watcher| {
-        crate::check(&Config::load(&target, &overrides)?, &options, watcher)
+        let config = Config::load_for(options.recording.as_deref(), &target, &overrides)?;
+        crate::check(&config, &options, watcher)
     })
 }
 
@@ -163,6 +164,7 @@ impl Audit {
     ) -> PyResult<Self> {
         let given = Given { config, overrides, script_arguments: Vec::new() };
         cli::on_threads(Some(1), || given.validate())?;
+        out.as_deref().map_or(Ok(()), crate::support::files::check_writable)?;
         Ok(Self { given, threads: None, overlays: out.is_some(), out })
     }
 

@@ -1,6 +1,6 @@
 //! The commands and their options.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
@@ -200,8 +200,8 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn config(&self) -> Result<Config> {
-        Config::load(&self.path, &self.overrides.set)
+    pub fn config(&self, recording: Option<&Path>) -> Result<Config> {
+        Config::load_for(recording, &self.path, &self.overrides.set)
     }
 }
 

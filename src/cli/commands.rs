@@ -6,11 +6,11 @@ use clap::CommandFactory;
 
 use super::Exit;
 use super::arguments::{Arguments, Command, Output, SchemaOf, TextOrJson};
-use super::output::{Bar, print, show, write_files};
+use super::output::{Bar, check_file, check_folder, print, show, write_files};
 use crate::audit::export::export;
 use crate::audit::{self, CheckOptions};
 use crate::compare::compare;
-use crate::config::{Config, init};
+use crate::config::{self, Config, init};
 use crate::findings::explain::{self, Explanation};
 use crate::identify;
 use crate::report::Report;
@@ -23,11 +23,19 @@ use crate::support::files;
 use crate::training;
 
 pub fn run(command: Command) -> Result<Exit> {
+    match &command {
+        Command::Check { output, .. }
+        | Command::Merge { output, .. }
+        | Command::Tables { output, .. } => check_folder(output)?,
+        Command::Export { out, .. } => check_file(out)?,
+        Command::Simulate { folder, .. } => files::check_writable(folder)?,
+        _ => {}
+    }
     match command {
         Command::Run(_) => return Err(super::run::needs_python()),
         Command::Check { target, recording, shard, output } => {
             let report = audit::check(
-                &target.config()?,
+                &target.config(recording.as_deref())?,
                 &CheckOptions {
                     recording,
                     shard,
@@ -42,7 +50,7 @@ pub fn run(command: Command) -> Result<Exit> {
             tables(&targets, &overrides.set, label, &output)?
         }
         Command::Identify { target, pairs, format } => {
-            let found = identify::identify(&target.config()?, pairs as usize, &Bar::new())?;
+            let found = identify::identify(&target.config(None)?, pairs as usize, &Bar::new())?;
             print(&match format {
                 TextOrJson::Text => identify::render::text(&found),
                 TextOrJson::Json => format!("{:#}\n", serde_json::json!(found)),
@@ -55,7 +63,7 @@ pub fn run(command: Command) -> Result<Exit> {
             return Ok(if comparison.is_as_expected() { Exit::Done } else { Exit::Fail });
         }
         Command::Export { target, recording, pair, out } => {
-            let mut config = target.config()?;
+            let mut config = target.config(recording.as_deref())?;
             config.pairs.only = pair.map(|scan| vec![scan]).or(config.pairs.only);
             let exported = export(&config, recording.as_deref(), &out, &Bar::new())?;
             write_files(|staged| staged.add(&out, &exported.bytes))?;
@@ -64,7 +72,7 @@ pub fn run(command: Command) -> Result<Exit> {
         Command::Init { target, resolved: true } => {
             print(&format!("{:#}\n", training::resolved(&target.path)?))?;
         }
-        Command::Init { target, .. } => print(&init::render(&target.config()?)?)?,
+        Command::Init { target, .. } => print(&init::render(&target.config(None)?)?)?,
         Command::Explain { name: Some(name), .. } => print(&explained(Explanation::named(&name)?))?,
         Command::Explain { markdown: true, .. } => print(&explain::manual())?,
         Command::Explain { .. } => print(
@@ -86,7 +94,7 @@ pub fn run(command: Command) -> Result<Exit> {
             ))?;
         }
         Command::Schema { of: SchemaOf::Config } => {
-            print(&format!("{:#}\n", schemars::schema_for!(Config).as_value()))?
+            print(&format!("{:#}\n", config::schema().as_value()))?
         }
         Command::Schema { of: SchemaOf::Report } => {
             print(&format!("{:#}\n", schemars::schema_for!(Report).as_value()))?

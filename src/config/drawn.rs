@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use super::Config;
 use super::settings::Settings;
 use crate::dataset::locate::locate;
+use crate::findings::Evidence;
 use crate::support::error::Result;
 use crate::support::place::Place;
 use crate::training::Training;
+use crate::training::stated::Entry;
 
 /// What the user gave to `run` or `audit`.
 #[derive(Clone)]
@@ -41,7 +43,7 @@ impl Given {
     }
 
     fn load(&self, find_dataset: impl FnOnce(&mut Settings) -> Result<()>) -> Result<Config> {
-        Config::load_with(self.config.as_deref(), &self.overrides, |settings| {
+        Config::load_with(Evidence::Recorded, self.config.as_deref(), &self.overrides, |settings| {
             self.take_rays(settings);
             if settings.get("dataset.path").is_none() { find_dataset(settings) } else { Ok(()) }
         })
@@ -61,7 +63,7 @@ impl Given {
                 && key.starts_with("rays.")
                 && settings.get(key).is_none()
             {
-                settings.fill(key, entry.value, entry.place, entry.item_places);
+                settings.fill(key, entry);
             }
         }
     }
@@ -69,6 +71,7 @@ impl Given {
 
 fn fill(settings: &mut Settings, key: &str, value: String) {
     if settings.get(key).is_none() {
-        settings.fill(key, value.into(), Place::default(), Vec::new());
+        settings
+            .fill(key, Entry { value: value.into(), place: Place::default(), parts: Vec::new() });
     }
 }

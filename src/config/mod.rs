@@ -2,6 +2,7 @@
 
 pub mod drawn;
 mod follow;
+mod form;
 pub mod init;
 mod settings;
 mod spelling;
@@ -9,12 +10,13 @@ mod spelling;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 
 use self::settings::{Places, Settings};
 use crate::dataset::options::DatasetOptions;
 use crate::dataset::pairs::PairOptions;
+use crate::findings::Evidence;
 use crate::findings::gates::Gates;
 use crate::pipeline::augmentation::AugmentationOptions;
 use crate::pipeline::conventions::{Conventions, PoseOptions};
@@ -28,7 +30,7 @@ use crate::training;
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    // These three are spent in loading: a report holds the values that they gave.
+    // These three are only used while loading, so reports leave them out.
     /// A training config to take values from, relative to this file. Keys here override it.
     #[serde(skip_serializing)]
     training: Option<String>,
@@ -37,7 +39,11 @@ pub struct Config {
     training_dataset: Option<String>,
     /// Keys that take their values from dotted paths in the training config.
     #[serde(skip_serializing)]
-    bind: IndexMap<String, String>,
+    bind: IndexMap<String, Binding>,
+    /// What training reads and this audit does not, such as a missing info file. It is filled in
+    /// from the training config, and any item keeps declared evidence inconclusive.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) unaudited: Vec<String>,
     pub(crate) dataset: DatasetOptions,
     pub(crate) pairs: PairOptions,
     pub(crate) pose: PoseOptions,
@@ -53,15 +59,42 @@ pub struct Config {
     places: Places,
 }
 
+/// A dotted path in the training config. TOML makes a table of `rays.count = "..."` without quotes.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum Binding {
+    Path(String),
+    Table(IndexMap<String, String>),
+}
+
+/// The JSON Schema of an audit config, in every spelling that is read.
+pub fn schema() -> Schema {
+    let mut schema = schemars::schema_for!(Config);
+    spelling::allow_spellings(&mut schema);
+    schema
+}
+
 impl Config {
     /// Reads an audit config, a dataset folder or a training config, then applies `overrides`,
     /// each `KEY=VALUE` as `--set` takes it.
     pub fn load(target: impl AsRef<Path>, overrides: &[String]) -> Result<Self> {
-        Self::load_with(Some(target.as_ref()), overrides, |_| Ok(()))
+        Self::load_for(None, target, overrides)
+    }
+
+    /// The same for an audit of `recording`, if there is one. A training config then gives only the
+    /// dataset and the volume, since the recording shows the rest.
+    pub fn load_for(
+        recording: Option<&Path>,
+        target: impl AsRef<Path>,
+        overrides: &[String],
+    ) -> Result<Self> {
+        let evidence = if recording.is_some() { Evidence::Recorded } else { Evidence::Declared };
+        Self::load_with(evidence, Some(target.as_ref()), overrides, |_| Ok(()))
     }
 
     /// `complete` may fill in what the target and the overrides leave out.
     fn load_with(
+        evidence: Evidence,
         target: Option<&Path>,
         overrides: &[String],
         complete: impl FnOnce(&mut Settings) -> Result<()>,
@@ -70,8 +103,8 @@ impl Config {
         let mut settings = target.as_deref().map(settings_in).transpose()?.unwrap_or_default();
         let training = target.as_deref().filter(|path| training::is_training_config(path));
         overrides.iter().try_for_each(|assignment| settings.assign(assignment))?;
-        let followed =
-            follow::follow(&mut settings, training).map_err(|error| settings.place(error))?;
+        let followed = follow::follow(&mut settings, training, evidence)
+            .map_err(|error| settings.place(error))?;
         complete(&mut settings)?;
         let (mut config, places): (Self, _) = settings.into_typed(&target.unwrap_or_default())?;
         config.dataset.path.base = places.base_of("dataset.path");

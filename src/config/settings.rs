@@ -8,10 +8,11 @@ use serde_json::{Map, Value};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::spelling;
+use super::{form, spelling};
 use crate::support::error::{Error, Result};
 use crate::support::place::Place;
-use crate::support::{files, limits, words};
+use crate::support::{files, limits};
+use crate::training::stated::Entry;
 
 /// Places by key, such as `rays.count` or `augmentation.steps[2].scale`.
 #[derive(Debug, Clone, Default)]
@@ -79,13 +80,18 @@ impl Settings {
     }
 
     /// Sets a key beneath what the user wrote, and leaves a malformed table for typing to refuse.
-    pub fn fill(&mut self, key: &str, value: Value, place: Place, item_places: Vec<Place>) {
-        let Some((table, name)) = key.split_once('.') else { return };
-        if let Value::Object(table) = self.tree.entry(table).or_insert(Map::new().into()) {
-            table.insert(name.into(), value);
-            self.places.by_key.insert(key.into(), place);
-            let items = item_places.into_iter().enumerate();
-            self.places.by_key.extend(items.map(|(index, item)| (format!("{key}[{index}]"), item)));
+    pub fn fill(&mut self, key: &str, entry: Entry) {
+        let (table, name) = match key.split_once('.') {
+            None => (Some(&mut self.tree), key),
+            Some((table, name)) => {
+                (self.tree.entry(table).or_insert(Map::new().into()).as_object_mut(), name)
+            }
+        };
+        if let Some(table) = table {
+            table.insert(name.into(), entry.value);
+            self.places.by_key.insert(key.into(), entry.place);
+            let parts = entry.parts.into_iter();
+            self.places.by_key.extend(parts.map(|(part, place)| (format!("{key}{part}"), place)));
         }
     }
 
@@ -113,6 +119,11 @@ impl Settings {
 
     pub fn base_of(&self, key: &str) -> PathBuf {
         self.places.base_of(key)
+    }
+
+    /// The line, or the `--set`, that gave a key its value.
+    pub fn label_of(&self, key: &str) -> &str {
+        self.places.of(key).map_or("", |place| &place.label)
     }
 
     pub fn place(&self, error: Error) -> Error {
@@ -184,16 +195,12 @@ impl Settings {
 
     pub fn into_typed<T: DeserializeOwned>(mut self, target: &Path) -> Result<(T, Places)> {
         self.places.target = target.is_file().then(|| target.into());
-        spelling::normalise(&mut self.tree);
-        match serde_path_to_error::deserialize(Value::Object(self.tree)) {
-            Ok(typed) => Ok((typed, self.places)),
-            Err(error) => {
-                let key = error.path().to_string();
-                Err(self
-                    .places
-                    .place(Error::at_key(&key, reworded(&key, &error.inner().to_string()))))
-            }
-        }
+        let mut tree = Value::Object(self.tree);
+        let typed = spelling::normalise("", &mut tree, &form::CONFIG).and_then(|()| {
+            serde_path_to_error::deserialize(tree)
+                .map_err(|error| Error::at_key(error.path(), error.inner()))
+        });
+        Ok((typed.map_err(|error| self.places.place(error))?, self.places))
     }
 }
 
@@ -233,35 +240,4 @@ fn plain(
             })
             .collect::<Result<_, _>>()?,
     })
-}
-
-/// Puts serde's complaint in a config's terms, with the nearest valid name.
-fn reworded(key: &str, message: &str) -> String {
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    match quoted.next() {
-        Some(wrong) if message.starts_with("unknown field") => {
-            match spelling::other_table_with(key, wrong) {
-                Some(table) => format!("unknown key; `{wrong}` belongs under `[{table}]`"),
-                None => format!("unknown key; {}", words::suggestion(wrong, quoted)),
-            }
-        }
-        Some(wrong) if message.starts_with("unknown variant") => {
-            format!("unknown value `{wrong}`; {}", words::suggestion(wrong, quoted))
-        }
-        _ => {
-            let message = message
-                .split_once("expected struct ")
-                .map_or(message.into(), |(found, _)| format!("{found}expected a table"));
-            let terms = [
-                ("f64", "a number"),
-                ("usize", "a whole number from 0"),
-                ("u64", "a whole number from 0"),
-                ("i32", "a whole number"),
-                ("a sequence", "a list"),
-            ];
-            terms.iter().fold(message, |message, (serde, ours)| {
-                message.replace(&format!("expected {serde}"), &format!("expected {ours}"))
-            })
-        }
-    }
 }

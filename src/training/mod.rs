@@ -1,6 +1,7 @@
 //! Readers of OpenPCDet and mmdetection3d training configs. Nothing in a config is run.
 
 mod chain;
+mod classes;
 mod folders;
 pub(super) mod limits;
 mod mmdet3d;
@@ -60,7 +61,7 @@ impl Training {
 
     /// What it states of the dataset at the dotted path `dataset`, or of the one that it trains on.
     pub fn stated(&self, dataset: Option<&str>) -> Result<Stated> {
-        let dataset = dataset.map(|path| self.root.at_path(path)).transpose()?;
+        let dataset = dataset.map(|path| Ok((path, self.root.at_path(path)?))).transpose()?;
         match &self.family {
             Family::OpenPcdet { folder } => openpcdet::stated(&self.root, dataset, folder),
             Family::Mmdet3d => mmdet3d::stated(&self.root, dataset),
@@ -70,7 +71,7 @@ impl Training {
     /// The value at a dotted path, for `[bind]`.
     pub fn bound(&self, path: &str) -> Result<Entry> {
         let node = self.root.at_path(path)?;
-        let mut entry = Entry::new(node.constant()?, node, path);
+        let mut entry = Entry::whole(node, path)?;
         // It may be a path, and those start where training is run.
         entry.place.base = match &self.family {
             Family::OpenPcdet { folder } => folder.clone(),

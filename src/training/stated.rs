@@ -6,24 +6,37 @@ use serde_json::Value;
 
 use super::limits::DATASETS;
 use super::tree::Node;
-use crate::dataset::formats::Format;
 use crate::support::error::Result;
 use crate::support::place::Place;
-use crate::support::words;
 
 /// A value for one key of the audit config.
 pub struct Entry {
     pub value: Value,
     pub place: Place,
-    /// Where each item of a list came from.
-    pub item_places: Vec<Place>,
+    /// Where each of its parts came from, by what follows the key: `[2]`, or `[2].scale`.
+    pub parts: Vec<(String, Place)>,
 }
 
 impl Entry {
     /// `name` is what the training config calls it.
     pub(super) fn new(value: impl Into<Value>, node: &Node, name: &str) -> Self {
         let place = Place { label: node.source.to_string(), note: name.into(), ..Place::default() };
-        Self { value: value.into(), place, item_places: Vec::new() }
+        Self { value: value.into(), place, parts: Vec::new() }
+    }
+
+    /// A value as it stands in the training config, with the line of every part.
+    pub(super) fn whole(node: &Node, name: &str) -> Result<Self> {
+        let mut entry = Self::new(node.constant()?, node, name);
+        let mut pending = vec![(String::new(), node)];
+        while let Some((part, node)) = pending.pop() {
+            let items = node.list().unwrap_or_default().iter().enumerate();
+            pending.extend(items.map(|(index, item)| (format!("{part}[{index}]"), item)));
+            pending.extend(node.entries().map(|(key, item)| (format!("{part}.{key}"), item)));
+            if !part.is_empty() {
+                entry.parts.push((part, Self::new((), node, name).place));
+            }
+        }
+        Ok(entry)
     }
 
     pub(super) fn path(written: &str, base: &Path, node: &Node, name: &str) -> Self {
@@ -32,10 +45,12 @@ impl Entry {
         entry
     }
 
-    pub(super) fn list(items: Vec<Self>) -> Option<Self> {
+    pub fn list(items: Vec<Self>) -> Option<Self> {
         let place = Place { note: String::new(), ..items.first()?.place.clone() };
-        let (values, item_places) = items.into_iter().map(|item| (item.value, item.place)).unzip();
-        Some(Self { value: Value::Array(values), place, item_places })
+        let numbered = items.into_iter().enumerate();
+        let (values, parts) =
+            numbered.map(|(index, item)| (item.value, (format!("[{index}]"), item.place))).unzip();
+        Some(Self { value: Value::Array(values), place, parts })
     }
 }
 
@@ -49,6 +64,8 @@ pub struct Stated {
     /// By key, the rest of `[dataset]`, but for `infos`.
     pub dataset: Vec<(&'static str, Reading)>,
     pub info_files: Result<Vec<InfoFile>>,
+    /// The other datasets that training reads, each as [`other_dataset`] describes it.
+    pub others: Vec<Entry>,
     /// By key, what holds on any dataset.
     pub pipeline: Vec<(&'static str, Reading)>,
 }
@@ -76,26 +93,13 @@ pub(super) fn info_names(node: Option<&Node>) -> Result<&[Node]> {
     }
 }
 
-/// The format that a dataset class reads. Forks name theirs after the one that they extend.
-pub(super) fn format_of(class: &Node) -> Result<Format> {
-    let name = class.class_name()?;
-    if name.to_lowercase().contains("nuscenes") {
-        Ok(Format::Nuscenes)
-    } else if name.contains("ONCE") || name.contains("Once") || name.starts_with("once") {
-        Ok(Format::Once)
-    } else {
-        let reason = match name.to_lowercase() {
-            kitti if kitti.contains("kitti") && !kitti.contains("semantic") => {
-                "is KITTI object detection, which has no sequences or poses"
-            }
-            _ => "is neither nuScenes nor ONCE, whose layouts are the ones that can be imported",
-        };
-        Err(class.source.error(format!("the dataset `{}` {reason}", words::printable(name))))
-    }
-}
-
-pub(super) fn format_entry(class: &Node) -> Result<Entry> {
-    Ok(Entry::new(format_of(class)?.to_string(), class, class.class_name()?))
+/// An item of `unaudited`, for the dataset at the dotted path `other`.
+pub(super) fn other_dataset(node: &Node, other: &str, audited: &str) -> Entry {
+    let sentence = format!(
+        "The training config has the dataset `{other}` too, and only `{audited}` was audited. Audit \
+         each in turn by naming it in `training_dataset`."
+    );
+    Entry::new(sentence, node, "")
 }
 
 pub(super) fn volume(range: &Node, name: &str) -> Reading {

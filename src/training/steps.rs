@@ -1,6 +1,6 @@
 //! Sorts a pipeline's transforms into steps, those that are not modelled, and those not understood.
 
-use rustc_hash::FxHashSet;
+use itertools::Itertools;
 
 use super::stated::{Entry, Reading};
 use super::tree::{Node, Shape};
@@ -9,7 +9,8 @@ use crate::support::error::{Error, Result};
 
 #[derive(Default)]
 pub struct Transforms {
-    steps: Vec<Entry>,
+    /// `None` for one that was taken back.
+    steps: Vec<Option<(Step, Entry)>>,
     unknown: Vec<Entry>,
     not_modelled: Vec<Entry>,
     /// The first reason why `steps` is incomplete.
@@ -67,8 +68,8 @@ impl Transforms {
             || step.translate_std_m.or(step.shift_m) == Some([0.0; 3])
             || step.translate_range_m == Some([[0.0; 2]; 3]);
         if !is_idle {
-            let value = serde_json::to_value(step).map_err(Error::new)?;
-            self.steps.push(Entry::new(value, transform.node, transform.name));
+            let value = serde_json::to_value(&step).map_err(Error::new)?;
+            self.steps.push(Some((step, Entry::new(value, transform.node, transform.name))));
         }
         Ok(())
     }
@@ -79,14 +80,26 @@ impl Transforms {
         self.step(transform, step)
     }
 
+    /// The number that the next step will have.
+    pub fn next_step(&self) -> usize {
+        self.steps.len()
+    }
+
+    pub fn steps_from(&self, number: usize) -> impl Iterator<Item = &Step> {
+        self.steps[number..].iter().flatten().map(|(step, _)| step)
+    }
+
+    pub fn take_back(&mut self, number: usize) {
+        self.steps[number] = None;
+    }
+
     pub fn into_readings(self) -> [(&'static str, Reading); 3] {
-        let distinct = |mut names: Vec<Entry>| {
-            let mut seen = FxHashSet::default();
-            names.retain(|name| seen.insert(name.value.to_string()));
-            Ok(Entry::list(names))
+        let distinct = |names: Vec<Entry>| {
+            Ok(Entry::list(names.into_iter().unique_by(|name| name.value.to_string()).collect()))
         };
+        let steps = self.steps.into_iter().flatten().map(|(_, entry)| entry).collect();
         [
-            ("augmentation.steps", self.unreadable.map_or(Ok(Entry::list(self.steps)), Err)),
+            ("augmentation.steps", self.unreadable.map_or(Ok(Entry::list(steps)), Err)),
             ("augmentation.unknown", distinct(self.unknown)),
             ("augmentation.not_modelled", distinct(self.not_modelled)),
         ]

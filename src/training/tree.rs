@@ -255,6 +255,16 @@ impl Node {
         number.ok_or_else(|| self.unexpected("a number"))
     }
 
+    pub fn whole<T: TryFrom<i64>>(&self) -> Result<T> {
+        match self.shape {
+            Shape::Whole(whole) => whole.try_into().map_err(|_| {
+                self.source
+                    .error(format!("{whole} is out of range for a count of frames or columns"))
+            }),
+            _ => Err(self.unexpected("a whole number")),
+        }
+    }
+
     pub fn list(&self) -> Result<&[Self]> {
         self.shape.items().ok_or_else(|| self.unexpected("a list"))
     }

@@ -58,6 +58,33 @@ def test_the_junit_and_the_figures_parse(hostile):
         assert HOSTILE in "".join(ElementTree.parse(hostile / f"{name}.svg").getroot().itertext())
 
 
+@pytest.mark.parametrize(
+    ("text", "is_read"),
+    [
+        ("pairs.offsets = 2", True),
+        ("pairs.only = 1616100000000", True),
+        ("pairs.sample = 'All'", True),
+        ("rays.mask = 'Endpoint_XY'", True),
+        ("rays.volume = ''", True),
+        ("conventions.mine = 'applied_twice'", True),
+        ("augmentation.steps = { negate = 'Y' }", True),
+        ("bind.rays.count = 'MODEL.FUTURE_HEAD.NUM_RAYS'", True),
+        ("pairs.offsets = 'two'", False),
+        ("pairs.sample = 0", False),
+        ("rays.mask = 'endpoint-x'", False),
+        ("rays.volume = 5", False),
+        ("rays.cuont = 5", False),
+    ],
+)
+def test_the_config_schema_takes_what_the_command_takes(tmp_path, text, is_read):
+    tomllib = pytest.importorskip("tomllib")
+    text = f"training = '{ROOT / 'configs/openpcdet_once.yaml'}'\n{text}"
+    (tmp_path / "a.toml").write_text(text)
+    command("init", tmp_path / "a.toml", code=0 if is_read else 2)
+    schema = jsonschema.Draft202012Validator(json.loads(command("schema", "config")))
+    assert schema.is_valid(tomllib.loads(text)) == is_read
+
+
 def test_reports_and_configs_fit_their_schemas(hostile):
     schemas = {name: json.loads(command("schema", name)) for name in ("config", "report")}
     report = json.loads((hostile / "report.json").read_text())

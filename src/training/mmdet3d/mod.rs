@@ -3,76 +3,94 @@
 //! Values are read from under the training dataset. A top-level variable that a child config sets
 //! again does not change the copies that its base had already nested there.
 
+mod datasets;
+mod draws;
+mod loading;
 mod transforms;
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
+use self::datasets::{Dataset, Unwrapped};
 use self::transforms::Release;
 use super::stated::{self, Entry, InfoFile, Reading, Stated};
-use super::steps::Transform;
+use super::steps::Transforms;
 use super::tree::{Node, Shape};
-use super::{folders, limits};
-use crate::dataset::formats::Format;
+use super::{classes, folders, limits};
 use crate::support::error::Result;
 
-pub fn stated(root: &Node, chosen: Option<&Node>) -> Result<Stated> {
-    let (release, outermost) = match root.get("train_dataloader") {
-        Some(loader) => (Release::One, loader.get("dataset")),
-        None => (Release::Zero, root.get("data").and_then(|data| data.get("train"))),
+pub fn stated(root: &Node, chosen: Option<(&str, &Node)>) -> Result<Stated> {
+    let (release, usual_path, usual) = match root.get("train_dataloader") {
+        Some(loader) => (Release::One, "train_dataloader.dataset", loader.get("dataset")),
+        None => (Release::Zero, "data.train", root.get("data").and_then(|data| data.get("train"))),
     };
-    let outermost = chosen.or(outermost).ok_or_else(|| {
+    let (outer_path, outermost) = chosen.or(Some(usual_path).zip(usual)).ok_or_else(|| {
         root.source.error(
             "no `train_dataloader.dataset` or `data.train`; expected an mmdetection3d config that trains",
         )
     })?;
-    let mut all = Vec::new();
-    unwrap(outermost, &[], &mut all);
-    if all.len() > limits::DATASETS {
+    let mut all = Unwrapped::default();
+    all.add(outermost, outer_path.into(), &[]);
+    if all.datasets.len() > limits::DATASETS {
         let limit = format!("the limit of {} datasets", limits::DATASETS);
         return Err(outermost
             .source
             .error(format!("past {limit}; name one in `training_dataset`")));
     }
-    let (data, pipelines) = all.first().ok_or_else(|| outermost.unexpected("a dataset"))?;
-    let mut transforms = transforms::of(data, pipelines, release);
-    let contents = |lists: &[&Node]| lists.iter().map(|list| list.json()).collect::<Vec<_>>();
-    let own = contents(pipelines);
-    if let Some((other, _)) = all.iter().find(|(_, lists)| contents(lists) != own) {
-        transforms.unknown(other, "the pipeline of another training dataset");
-    }
-    let read: Vec<&Node> = all.iter().flat_map(|(_, lists)| lists).copied().collect();
-    let preprocessor = root.get("model").and_then(|model| model.get("data_preprocessor"));
-    for node in [Some(outermost), root.get("custom_hooks"), preprocessor].into_iter().flatten() {
-        transforms::list_elsewhere(&mut transforms, node, &read);
-    }
-    let data_root = |data: &Node| data.get("data_root").map(Node::json);
-    if let Some((node, _)) = all.iter().find(|(other, _)| data_root(other) != data_root(data)) {
-        let name = "the training datasets after the first (see `training_dataset`)";
-        transforms.not_modelled(Transform { node, name });
-    }
+    let first = all.datasets.first().ok_or_else(|| outermost.unexpected("a dataset"))?;
+    let (data, pipelines) = (first.node, &first.pipelines);
+
     let class = data.need("type");
-    let mut dataset = vec![("dataset.path", path(root, data))];
-    if class.clone().and_then(stated::format_of) == Ok(Format::Nuscenes) {
+    let mut dataset =
+        vec![("dataset.path", path(root, data)), ("dataset.columns", loading::columns(pipelines))];
+    if class.clone().is_ok_and(classes::names_its_tables) {
         let version = data.get("version").or_else(|| data.get("metainfo")?.get("version"));
         dataset.push(("dataset.version", stated::text(version, "version")));
     }
-    let mut pipeline = vec![("rays.volume", volume(root, pipelines))];
-    pipeline.extend(transforms.into_readings());
-    let info_files = info_files(root, data, release);
-    Ok(Stated { format: class.and_then(stated::format_entry), dataset, info_files, pipeline })
+    // Datasets of one class under one root differ only in their info files.
+    let identity = |data: &Node| ["type", "data_root"].map(|key| data.get(key).map(Node::json));
+    let (same, others): (Vec<_>, Vec<_>) =
+        all.datasets.iter().partition(|other| identity(other.node) == identity(data));
+    let info_files = same.iter().map(|one| info_files(root, one.node, release));
+    let other = |other: &Dataset| stated::other_dataset(other.node, &other.path, &first.path);
+
+    let mut pipeline = vec![
+        ("rays.volume", volume(root, pipelines)),
+        ("pairs.sweeps", loading::sweeps(pipelines)),
+    ];
+    pipeline.extend(loading::vidar_futures(data));
+    pipeline.extend(augmentation(root, outermost, &all, first, release).into_readings());
+    Ok(Stated {
+        format: class.and_then(classes::format_entry),
+        dataset,
+        info_files: info_files.flatten_ok().collect(),
+        others: others.into_iter().map(other).collect(),
+        pipeline,
+    })
 }
 
-/// Finds the datasets under wrappers, each with its own pipeline and then those of its wrappers.
-fn unwrap<'a>(node: &'a Node, outer: &[&'a Node], found: &mut Vec<(&'a Node, Vec<&'a Node>)>) {
-    if let Some(items) = node.shape.items() {
-        return items.iter().for_each(|item| unwrap(item, outer, found));
+/// The first dataset's transforms, and as unknown any others that training may run.
+fn augmentation(
+    root: &Node,
+    outermost: &Node,
+    all: &Unwrapped,
+    first: &Dataset,
+    release: Release,
+) -> Transforms {
+    let mut transforms = transforms::of(first.node, &first.pipelines, release);
+    let contents = |one: &Dataset| one.pipelines.iter().map(|list| list.json()).collect_vec();
+    let own = contents(first);
+    if let Some(other) = all.datasets.iter().find(|other| contents(other) != own) {
+        transforms.unknown(other.node, "the pipeline of another training dataset");
     }
-    let pipelines: Vec<_> = node.get("pipeline").into_iter().chain(outer.iter().copied()).collect();
-    let is_table = matches!(node.shape, Shape::Table(_));
-    match node.get("dataset").or(node.get("datasets")).filter(|_| is_table) {
-        Some(inner) => unwrap(inner, &pipelines, found),
-        None => found.push((node, pipelines)),
+    let played = all.datasets.iter().flat_map(|one| &one.pipelines);
+    let settled = played.chain(&all.leftovers).copied().collect_vec();
+    let preprocessor = root.get("model").and_then(|model| model.get("data_preprocessor"));
+    for node in [Some(outermost), root.get("custom_hooks"), preprocessor].into_iter().flatten() {
+        transforms::list_elsewhere(&mut transforms, node, &settled);
     }
+    transforms
 }
 
 /// Training runs from the top of the repository, which is somewhere above the config.

@@ -1,5 +1,7 @@
 //! The transforms of a training pipeline.
 
+use super::draws::Draws;
+use super::loading;
 use crate::pipeline::augmentation::{Axis, Step};
 use crate::support::error::Result;
 use crate::training::steps::{self, Transform, Transforms, is_among};
@@ -9,18 +11,17 @@ const PER_OBJECT_OR_POINT: &str = "BackgroundPointsFilter CustomVoxelBasedPointS
     IndoorPatchPointSample IndoorPointSample LaserMix ObjectNoise ObjectSample PointSample PolarMix \
     RandomJitterPoints UnifiedObjectSample VoxelBasedPointSampler";
 const MOVING_NO_POINT: &str = "BEVLoadMultiViewImageFromFiles Collect Collect3D CollectUnified3D \
-    CropResizeFlipImage CustomCollect3D CustomDefaultFormatBundle3D CustomLoadPointsFromMultiSweeps \
-    CustomObjectNameFilter CustomObjectRangeFilter DefaultFormatBundle DefaultFormatBundle3D \
-    GenerateOccFlowLabels GridMask ImageAug3D ImageToTensor LoadAnnotations LoadAnnotations3D \
-    LoadAnnotations3D_E2E LoadImageFromFile LoadImageFromFileMono3D LoadMultiViewImageFromFiles \
+    CropResizeFlipImage CustomCollect3D CustomDefaultFormatBundle3D CustomObjectNameFilter \
+    CustomObjectRangeFilter DefaultFormatBundle DefaultFormatBundle3D GenerateOccFlowLabels \
+    GridMask ImageAug3D ImageToTensor LoadAnnotations LoadAnnotations3D LoadAnnotations3D_E2E \
+    LoadImageFromFile LoadImageFromFileMono3D LoadMultiViewImageFromFiles \
     LoadMultiViewImageFromFilesInCeph LoadMultiViewMultiSweepImageFromFiles LoadPointsFromDict \
-    LoadPointsFromFile LoadPointsFromMultiSweeps Normalize NormalizeIntensity \
-    NormalizeMultiviewImage NormalizePointsColor ObjectNameFilter ObjectNameFilterTrack \
-    ObjectRangeFilter ObjectRangeFilterTrack Pack3DDetInputs Pad PadMultiViewImage \
-    PhotoMetricDistortion3D PhotoMetricDistortionMultiViewImage PointSegClassMapping PointShuffle \
-    PointsRangeFilter RandomCropResizeFlipImage RandomDropPointsColor RandomResize RandomResize3D \
-    RandomResizeCropFlipMultiViewImage RandomScaleImageMultiViewImage Resize Resize3D \
-    ResizeCropFlipImage SegLabelMapping";
+    Normalize NormalizeIntensity NormalizeMultiviewImage NormalizePointsColor ObjectNameFilter \
+    ObjectNameFilterTrack ObjectRangeFilter ObjectRangeFilterTrack Pack3DDetInputs Pad \
+    PadMultiViewImage PhotoMetricDistortion3D PhotoMetricDistortionMultiViewImage \
+    PointSegClassMapping PointShuffle PointsRangeFilter RandomCropResizeFlipImage \
+    RandomDropPointsColor RandomResize RandomResize3D RandomResizeCropFlipMultiViewImage \
+    RandomScaleImageMultiViewImage Resize Resize3D ResizeCropFlipImage SegLabelMapping";
 /// They apply some of their `transforms`, or apply them to a part of the sample.
 const WRAPPERS: &str = "Compose MultiViewWrapper RandomApply RandomChoice";
 
@@ -39,13 +40,14 @@ pub fn of(data: &Node, pipelines: &[&Node], release: Release) -> Transforms {
     if pipelines.is_empty() {
         all.attempt(|_| data.need("pipeline").map(drop));
     }
-    let mut has_images = false;
+    let mut draws = Draws::default();
     for pipeline in pipelines {
         all.attempt(|all| {
             for node in pipeline.list()? {
                 let Some(transform) = all.named(node, "type") else { continue };
-                has_images |= transform.name.contains("Load") && transform.name.contains("Image");
-                all.attempt(|all| add(all, transform, release, has_images));
+                draws.has_images |=
+                    transform.name.contains("Load") && transform.name.contains("Image");
+                all.attempt(|all| add(all, transform, release, &mut draws));
             }
             Ok(())
         });
@@ -77,13 +79,13 @@ fn add(
     all: &mut Transforms,
     transform: Transform,
     release: Release,
-    has_images: bool,
+    draws: &mut Draws,
 ) -> Result<()> {
     let node = transform.node;
     let order = match transform.name {
         "GlobalRotScaleTrans" => {
             all.expect_keys(transform, &[COMMON_KEYS, MOTION_KEYS]);
-            let [rotate, scale, translate] = motions(node)?;
+            let [rotate, scale, translate] = motions(all, transform, draws)?;
             // 0.17 turns clockwise when there are boxes, and 1.0 release candidates, whose configs
             // look the same, never do.
             if release == Release::Zero && rotate.rotate_rad.is_some_and(|[a, b]| a != -b) {
@@ -93,30 +95,38 @@ fn add(
         }
         "BEVFusionGlobalRotScaleTrans" => {
             all.expect_keys(transform, &[COMMON_KEYS, MOTION_KEYS]);
-            let [rotate, scale, translate] = motions(node)?;
+            let [rotate, scale, translate] = motions(all, transform, draws)?;
             [rotate, translate, scale]
         }
         "UnifiedRotScaleTransFlip" => {
             all.expect_keys(transform, &[COMMON_KEYS, MOTION_KEYS, FLIP_KEYS]);
-            let [mut rotate, scale, translate] = motions(node)?;
+            let [mut rotate, scale, translate] = motions(all, transform, draws)?;
+            let angles = rotate.rotate_rad.map(|own| draws.turn(all, transform, own));
             // UniPAD turns clockwise.
-            rotate.rotate_rad = rotate.rotate_rad.map(|[low, high]| [0.0 - high, 0.0 - low]);
+            rotate.rotate_rad = angles.map(|[low, high]| [0.0 - high, 0.0 - low]);
             [rotate, scale, translate]
                 .into_iter()
                 .try_for_each(|step| all.step(transform, step))?;
-            return flips(all, transform, flip_ratios(node)?);
+            draws.decide_flips(flip_ratios(node)?);
+            return draws.flip_points(all, transform);
         }
         "RandomFlip3D" => {
             all.expect_keys(transform, &[COMMON_KEYS, FLIP_KEYS, "sync_2d flip_box3d"]);
             let [horizontal, vertical] = flip_ratios(node)?;
-            // Following the image rules out a vertical flip. 0.x does so even with no image.
-            let follows_image = (has_images || release == Release::Zero)
-                && node.get("sync_2d").map_or(Ok(true), Node::flag)?;
-            return flips(all, transform, [horizontal, if follows_image { 0.0 } else { vertical }]);
+            let is_on = |key| node.get(key).map_or(Ok(true), Node::flag);
+            // 0.x tosses for the image even when there is none.
+            if draws.has_images || release == Release::Zero {
+                draws.flip_image(horizontal, is_on("sync_2d")?);
+            }
+            draws.decide_flips([horizontal, vertical]);
+            // Despite its name, `flip_box3d=False` leaves the points unflipped too.
+            return if is_on("flip_box3d")? { draws.flip_points(all, transform) } else { Ok(()) };
         }
         "BEVFusionRandomFlip3D" => {
             all.expect_keys(transform, &[COMMON_KEYS]);
-            return flips(all, transform, [0.5, 0.5]);
+            return [Axis::Y, Axis::X]
+                .into_iter()
+                .try_for_each(|axis| all.flip(transform, axis, 0.5));
         }
         _ => {
             list_other(all, transform);
@@ -127,14 +137,15 @@ fn add(
 }
 
 /// The rotation, the scale and the translation, with mmdetection3d's defaults.
-fn motions(node: &Node) -> Result<[Step; 3]> {
+fn motions(all: &mut Transforms, transform: Transform, draws: &mut Draws) -> Result<[Step; 3]> {
+    let node = transform.node;
     let eighth_turn = std::f64::consts::FRAC_PI_4;
     let angles = node.get("rot_range").map_or(Ok([-eighth_turn, eighth_turn]), steps::angles)?;
     let scale = node.get("scale_ratio_range").map_or(Ok([0.95, 1.05]), steps::range)?;
     let stds = node.get("translation_std").map_or(Ok([0.0; 3]), steps::per_axis)?;
     Ok([
         Step { rotate_rad: Some(angles), ..Step::default() },
-        Step { scale: Some(scale), ..Step::default() },
+        Step { scale: Some(draws.scale(all, transform, scale)), ..Step::default() },
         Step { translate_std_m: Some(stds), ..Step::default() },
     ])
 }
@@ -142,15 +153,6 @@ fn motions(node: &Node) -> Result<[Step; 3]> {
 fn flip_ratios(node: &Node) -> Result<[f64; 2]> {
     let ratio = |key| node.get(key).map_or(Ok(0.0), Node::number);
     Ok([ratio("flip_ratio_bev_horizontal")?, ratio("flip_ratio_bev_vertical")?])
-}
-
-fn flips(
-    all: &mut Transforms,
-    transform: Transform,
-    [horizontal, vertical]: [f64; 2],
-) -> Result<()> {
-    all.flip(transform, Axis::Y, horizontal)?;
-    all.flip(transform, Axis::X, vertical)
 }
 
 /// Lists a transform that is no step. A global one inside a wrapper so becomes unknown.
@@ -165,6 +167,8 @@ fn list_other(all: &mut Transforms, transform: Transform) {
                 None => {}
             }
         }
+    } else if loading::is_loader(name) {
+        loading::check_axes(all, transform);
     } else if is_among(name, PER_OBJECT_OR_POINT) {
         all.not_modelled(transform);
     } else if !is_among(name, MOVING_NO_POINT) {

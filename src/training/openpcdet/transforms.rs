@@ -17,12 +17,21 @@ const MOVING_NO_POINT: &str = "calculate_grid_size downsample_depth_map image_ca
     image_normalize imgaug mask_boxes_outside_length mask_points_and_boxes_outside_range \
     random_image_flip shuffle_points transform_points_to_voxels \
     transform_points_to_voxels_placeholder";
+/// 3DTrans' dataset classes that add `SHIFT_COOR` to their points, and those that never read it.
+const SHIFTING: &str = "ActiveKittiDataset ActiveLyftDataset ActiveNuScenesDataset ActiveONCEDataset \
+    KittiDataset LyftDataset NuScenesDataset ONCEDatasetPretrain_ADPT";
+const NOT_SHIFTING: &str =
+    "ActiveWaymoDataset Argo2Dataset CustomDataset ONCEDataset PandasetDataset WaymoDataset";
 /// Every transform may have these. `PROBABILITY` is T-MAE's.
 const COMMON_KEYS: &str = "NAME PROBABILITY";
 
-pub fn of(data: &Node) -> Transforms {
+pub fn of(data: &Node, class: &str) -> Transforms {
     let mut all = Transforms::default();
-    if let Some(node) = data.get("SHIFT_COOR").filter(|shift| shift.flag() != Ok(false)) {
+    let shift = data.get("SHIFT_COOR").filter(|shift| shift.flag() != Ok(false));
+    if let Some(node) = shift.filter(|_| !is_among(class, NOT_SHIFTING)) {
+        if !is_among(class, SHIFTING) {
+            all.unknown(node, "SHIFT_COOR (some dataset classes ignore it)");
+        }
         all.attempt(|all| {
             let step = Step { shift_m: Some(node.numbers()?), ..Step::default() };
             all.step(Transform { node, name: "SHIFT_COOR" }, step)

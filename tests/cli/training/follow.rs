@@ -16,7 +16,10 @@ fn the_file_overrides_the_training_config_and_set_overrides_both() {
     let folder =
         following("[dataset]\npath = 'mine'\n[bind]\nrays.count = 'MODEL.HEADS[0].NUM_RAYS'");
     let config = folder.init(&["audit/a.toml"]);
-    assert_eq!(config["dataset"], json!({"path": "audit/mine", "format": "once"}));
+    assert_eq!(
+        config["dataset"],
+        json!({"path": "audit/mine", "format": "once", "annotated_only": true})
+    );
     assert_eq!(config["rays"], json!({"count": 940, "volume": [-8.0, -8.0, -2.0, 8.0, 8.0, 2.0]}));
     let config = folder.init(&["audit/a.toml", "--set", "rays.count=5", "--set", "dataset.path=b"]);
     assert_eq!((&config["rays"]["count"], &config["dataset"]["path"]), (&json!(5), &json!("b")));
@@ -37,6 +40,25 @@ fn a_faulty_binding_names_its_line_and_the_mend() {
         Folder::with(&[("a.toml", "[bind]\n'rays.count' = 'N'"), ("b.toml", "training = 'x.py'")]);
     folder.assert_refused(&["a.toml"], &["a.toml:1", "add `training"]);
     folder.assert_refused(&["b.toml"], &["b.toml:1", "no file x.py"]);
+}
+
+#[test]
+fn a_bound_value_of_the_wrong_type_names_its_own_line_and_the_binding() {
+    let lists = "OFFSETS:\n  - 1\n  - two\nSTEPS:\n  - negate: x\n    probability: half";
+    for (binding, expected) in [
+        (
+            "pairs.offsets = 'OFFSETS'",
+            "a.yaml:6, bound at a.toml:3: pairs.offsets[1]: expected a whole",
+        ),
+        (
+            "augmentation.steps = 'STEPS'",
+            "a.yaml:9, bound at a.toml:3: augmentation.steps[0].probability",
+        ),
+    ] {
+        let audit = format!("training = 'a.yaml'\n[bind]\n{binding}");
+        Folder::with(&[("a.yaml", &format!("{ONCE}{lists}")), ("a.toml", &audit)])
+            .assert_refused(&["a.toml"], &[expected]);
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::{Folder, ONCE, example};
 
 #[test]
 fn values_cite_their_lines_and_the_rest_is_commented_out() {
-    let child = "DATA_CONFIG:\n  _BASE_CONFIG_: base.yaml\n  SHIFT_COOR: [0, 0, 1]";
+    let child = "DATA_CONFIG:\n  _BASE_CONFIG_: base.yaml\n  SHIFT_COOR: [0, 0, 1]\n  DATASET: ActiveONCEDataset";
     let folder = Folder::with(&[("base.yaml", ONCE), ("a.yaml", child)]);
     let page = folder.page(&["a.yaml"]);
     for (start, end) in [

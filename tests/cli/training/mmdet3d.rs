@@ -4,16 +4,16 @@ use serde_json::{Value, json};
 
 use super::Folder;
 
-const DATASET: &str = "type='NuScenesDataset', data_root='data/nus/'";
+pub const DATASET: &str = "type='NuScenesDataset', data_root='data/nus/'";
 
-fn release_one(pipeline: &str) -> String {
+pub fn release_one(pipeline: &str) -> String {
     format!(
         "train_dataloader = dict(dataset=dict(type='CBGSDataset', dataset=dict({DATASET},
     ann_file='train.pkl', pipeline=[{pipeline}])))\n"
     )
 }
 
-fn release_zero(pipeline: &str) -> String {
+pub fn release_zero(pipeline: &str) -> String {
     format!(
         "data = dict(train=dict({DATASET}, ann_file='data/nus/train.pkl', pipeline=[{pipeline}]))\n"
     )
@@ -66,6 +66,78 @@ fn following_the_image_rules_out_the_vertical_flip() {
     ] {
         assert_eq!(&augmentation(&text)["steps"], steps, "{text}");
     }
+}
+
+#[test]
+fn a_flip_that_leaves_the_boxes_leaves_the_points() {
+    let flip = "dict(type='RandomFlip3D', flip_ratio_bev_horizontal=0.5, flip_box3d=False)";
+    assert_eq!(augmentation(&release_one(flip)), json!({}));
+}
+
+#[test]
+fn a_later_flip_repeats_the_first_ones_toss() {
+    let flip = |more: &str| format!("dict(type='RandomFlip3D', {more}),");
+    let half = flip("flip_ratio_bev_horizontal=0.5");
+    let turn = |range: &str| {
+        format!("dict(type='GlobalRotScaleTrans', rot_range={range}, scale_ratio_range=[1, 1]),")
+    };
+    let y = json!({"negate": "y", "probability": 0.5});
+    for (pipeline, expected) in [
+        (half.repeat(2), json!({})),
+        (half.repeat(3), json!({"steps": [y]})),
+        // The first has already decided against a vertical flip.
+        (flip("") + &flip("flip_ratio_bev_vertical=1"), json!({})),
+        (
+            flip("flip_ratio_bev_horizontal=0.5, flip_box3d=False") + &flip(""),
+            json!({"steps": [y]}),
+        ),
+        (half.clone() + &turn("1") + &half, json!({"steps": [{"rotate_rad": [-1.0, 1.0]}]})),
+        (
+            half.clone() + &turn("[0, 1]") + &half,
+            json!({
+                "steps": [{"rotate_rad": [0.0, 1.0]}],
+                "unknown": ["RandomFlip3D (repeats a flip after a lopsided turn)"],
+            }),
+        ),
+    ] {
+        assert_eq!(augmentation(&release_one(&pipeline)), expected, "{pipeline}");
+    }
+}
+
+#[test]
+fn a_later_scale_repeats_the_first_ones_factor() {
+    let twice = |first: &str| {
+        let scale = |range| {
+            format!("dict(type='GlobalRotScaleTrans', rot_range=0, scale_ratio_range={range}),")
+        };
+        augmentation(&release_one(&(scale(first) + &scale("[3, 4]"))))
+    };
+    assert_eq!(twice("[1, 1]"), json!({}));
+    assert_eq!(twice("[2, 2]"), json!({"steps": [{"scale": [2.0, 2.0]}, {"scale": [2.0, 2.0]}]}));
+    assert_eq!(
+        twice("[1, 2]")["unknown"],
+        json!(["GlobalRotScaleTrans (repeats an earlier scale)"])
+    );
+}
+
+#[test]
+fn a_wrappers_pipeline_is_played_only_if_the_wrapper_runs_it() {
+    let config = |wrapper: &str| {
+        let text = format!(
+            "data = dict(train=dict(type='{wrapper}',
+    pipeline=[dict(type='BEVFusionRandomFlip3D'),
+              dict(type='PointsRangeFilter', point_cloud_range=[-50, -50, -5, 50, 50, 3])],
+    dataset=dict({DATASET},
+        pipeline=[dict(type='PointsRangeFilter', point_cloud_range=[-54, -54, -5, 54, 54, 3])])))"
+        );
+        let mut config = Folder::with(&[("a.py", &text)]).init(&["a.py"]);
+        (config["rays"]["volume"][3].as_f64().unwrap(), config["augmentation"].take())
+    };
+    assert_eq!(config("CBGSDataset"), (54.0, json!({})));
+    assert_eq!(config("RepeatDataset"), (54.0, json!({})));
+    assert_eq!(config("MyWrapper"), (54.0, json!({"unknown": ["BEVFusionRandomFlip3D"]})));
+    let flips = ["y", "x"].map(|axis| json!({"negate": axis, "probability": 0.5}));
+    assert_eq!(config("MultiImageMixDataset"), (50.0, json!({"steps": flips})));
 }
 
 #[test]

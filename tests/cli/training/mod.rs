@@ -1,8 +1,10 @@
 //! Runs the command on small training configs.
 
+mod datasets;
 mod follow;
 mod init;
 mod limits;
+mod loading;
 mod mmdet3d;
 mod openpcdet;
 mod python;

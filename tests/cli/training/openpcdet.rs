@@ -5,7 +5,12 @@ use serde_json::{Value, json};
 use super::{Folder, ONCE};
 
 fn augmentation(rest: &str) -> Value {
-    Folder::with(&[("a.yaml", &format!("{ONCE}{rest}"))]).init(&["a.yaml"])["augmentation"].take()
+    augmentation_of("ActiveONCEDataset", rest)
+}
+
+fn augmentation_of(class: &str, rest: &str) -> Value {
+    let text = ONCE.replace("ONCEDataset", class) + rest;
+    Folder::with(&[("a.yaml", &text)]).init(&["a.yaml"])["augmentation"].take()
 }
 
 #[test]
@@ -84,6 +89,16 @@ SHIFT_COOR: [0, 0, 1.6]",
 }
 
 #[test]
+fn the_shift_is_played_only_for_a_class_that_reads_it() {
+    let of = |class| augmentation_of(class, "SHIFT_COOR: [0, 0, 1.6]");
+    let steps = json!([{"shift_m": [0.0, 0.0, 1.6]}]);
+    assert_eq!(of("ONCEDataset"), json!({}));
+    assert_eq!(of("NuScenesDataset"), json!({"steps": steps}));
+    let unknown = ["SHIFT_COOR (some dataset classes ignore it)"];
+    assert_eq!(of("MyONCEDataset"), json!({"steps": steps, "unknown": unknown}));
+}
+
+#[test]
 fn yaml_is_read_as_pyyaml_reads_it() {
     let text = "\u{feff}A: 1\r\nA: [x, y, on, 1e-3, 1.0e-3, 010, 1_000, '1', ~, -.5]\r
 B: &shared {P: 1, Q: 2,}\r\nC: {Q: 3, <<: *shared}\r\n";
@@ -137,12 +152,13 @@ fn the_info_file_is_used_when_it_is_under_the_root() {
 #[test]
 fn another_dataset_is_refused_until_one_is_given_or_chosen() {
     let section = |text: &str| format!("{{{}}}", text.trim().replace('\n', ", "));
-    let (waymo, once) = (section(&ONCE.replace("ONCE", "Waymo")), section(ONCE));
-    let text = format!("DATA_CONFIG: {waymo}\nDATA_CONFIG_TAR: {once}");
+    let (pandaset, once) = (section(&ONCE.replace("ONCE", "Pandaset")), section(ONCE));
+    let text = format!("DATA_CONFIG: {pandaset}\nDATA_CONFIG_TAR: {once}");
     let folder = Folder::with(&[("a.yaml", &text)]);
     let hint = "training_dataset=DATA_CONFIG_TAR";
-    folder.assert_refused(&["a.yaml"], &["a.yaml:1", "WaymoDataset", hint]);
-    folder.assert_refused(&["a.yaml", "--set", "dataset.path=x"], &["WaymoDataset"]);
+    folder.assert_refused(&["a.yaml"], &["a.yaml:1", "PandasetDataset", hint]);
+    let by_layout = folder.init(&["a.yaml", "--set", "dataset.path=x"]);
+    assert_eq!(by_layout["dataset"], json!({"path": "x"}));
     assert_eq!(folder.init(&["a.yaml", "--set", hint])["dataset"]["format"], "once");
     let given = folder.init(&["a.yaml", "--set", "dataset.path=x", "--set", "dataset.format=once"]);
     assert_eq!(given["dataset"], json!({"path": "x", "format": "once"}));

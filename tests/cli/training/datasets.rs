@@ -1,0 +1,53 @@
+//! Whether the audit is of all the data that training reads.
+
+use serde_json::Value;
+
+use super::mmdet3d::{DATASET, release_one};
+use super::{Folder, ONCE};
+use crate::harness::{assert_has, list};
+
+fn unaudited(folder: &Folder, arguments: &[&str]) -> Vec<String> {
+    match folder.init(arguments)["unaudited"].take() {
+        Value::Null => Vec::new(),
+        items => list(&items).iter().map(|item| item.as_str().unwrap().into()).collect(),
+    }
+}
+
+#[test]
+fn each_info_file_that_is_not_read_is_named_until_the_user_chooses() {
+    let yaml =
+        ONCE.replace("../data/once", "data/nus") + "INFO_PATH: {train: [a.pkl, b.pkl, c.pkl]}";
+    let one = |name| format!("dict({DATASET}, ann_file='data/nus/{name}.pkl', pipeline=[])");
+    let python = format!("data = dict(train=[{}])", ["a", "b", "c", "b"].map(one).join(", "));
+    for (name, text) in [("a.yaml", yaml), ("a.py", python)] {
+        let folder = Folder::with(&[(name, &text), ("data/nus/b.pkl", ""), ("data/nus/c.pkl", "")]);
+        assert_eq!(folder.init(&[name])["dataset"]["infos"], "data/nus/b.pkl");
+        let [missing, further] = &unaudited(&folder, &[name])[..] else { panic!("{name}") };
+        assert_has(missing, &["`a.pkl`", "not on disk", "--set dataset.infos="]);
+        assert_has(further, &["`c.pkl` too"]);
+        for choice in ["dataset.infos=", "dataset.infos=data/nus/c.pkl"] {
+            assert!(unaudited(&folder, &[name, "--set", choice]).is_empty());
+        }
+    }
+    let folder = Folder::with(&[("a.py", &release_one("")), ("data/nus/train.pkl", "")]);
+    assert!(unaudited(&folder, &["a.py"]).is_empty());
+}
+
+#[test]
+fn each_further_dataset_is_named_until_the_user_chooses() {
+    let section = format!("{{{}}}", ONCE.trim().replace('\n', ", "));
+    let yaml = format!("DATA_CONFIG: {section}\nDATA_CONFIG_SRC_2: {section}");
+    let python = format!(
+        "data = dict(train=dict(type='ConcatDataset', datasets=[dict({DATASET}, pipeline=[]),
+    dict(type='LyftDataset', data_root='data/lyft', pipeline=[])]))"
+    );
+    for (name, text, other) in
+        [("a.yaml", yaml, "DATA_CONFIG_SRC_2"), ("a.py", python, "data.train.datasets[1]")]
+    {
+        let folder = Folder::with(&[(name, &text)]);
+        assert_has(&unaudited(&folder, &[name]).concat(), &[other, "training_dataset"]);
+        assert!(
+            unaudited(&folder, &[name, "--set", &format!("training_dataset={other}")]).is_empty()
+        );
+    }
+}
