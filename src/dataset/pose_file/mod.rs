@@ -6,6 +6,8 @@ mod text;
 
 use std::path::Path;
 
+use itertools::Itertools;
+
 pub use self::cells::numbers;
 use self::cells::{SEPARATORS, separator_of, split};
 use self::header::{Header, TUM};
@@ -13,7 +15,7 @@ pub use self::text::{data_lines, number};
 use self::text::{lines, seconds, without_comment};
 use super::pose::StoredPose;
 use crate::support::error::{Error, Result};
-use crate::support::{files, limits, words};
+use crate::support::{files, limits, stats, words};
 
 const EXPECTED: &str = "expected 8 numbers (TUM: time x y z qx qy qz qw), 12 (KITTI: a row-major 3x4 \
     matrix) or 16, 13 or 17 (a frame number, then the matrix), or a header that names x y z qx qy qz qw";
@@ -64,6 +66,7 @@ pub fn add_times(path: &Path, rows: &mut [PoseRow]) -> Result<()> {
         ));
     }
     rows.iter_mut().zip(times).for_each(|(row, (_, time_s))| row.time_s = Some(time_s));
+    days_to_seconds(rows);
     Ok(())
 }
 
@@ -79,11 +82,14 @@ pub fn parse_poses(text: &str) -> Located<Vec<PoseRow>> {
     for (line, cells) in line_numbers.into_iter().zip(split(texts, separator)) {
         let expected = *width.get_or_insert(cells.len());
         let row = if cells.iter().any(|cell| cell.contains('\n')) {
-            Err("a quote is opened and not closed; close it on this line".into())
+            Err("a quoted cell runs past the end of this line; close the quote, or remove the line break".into())
         } else if cells.len() == expected || header.is_some() {
             row(line, &cells, header.as_ref())
         } else {
-            Err(format!("{} values, where the rows above have {expected}", cells.len()))
+            Err(format!(
+                "{}, where the rows above have {expected}",
+                words::counted(cells.len(), "value")
+            ))
         };
         rows.push(row.map_err(|problem| (line, problem))?);
     }
@@ -94,7 +100,21 @@ pub fn parse_poses(text: &str) -> Located<Vec<PoseRow>> {
     for row in &mut rows {
         if are_numbered { row.time_s = None } else { row.frame = None }
     }
+    days_to_seconds(&mut rows);
     Ok(rows)
+}
+
+/// A spreadsheet may save a date as days since 1900. As seconds, most scans would be under 1 ms apart.
+fn days_to_seconds(rows: &mut [PoseRow]) {
+    const DAYS_TO_1970: f64 = 25_569.0;
+    let times = || rows.iter().filter_map(|row| row.time_s);
+    let steps = times().tuple_windows().map(|(before, after)| after - before);
+    let are_dense = stats::quantiles(steps, [0.5]).is_some_and(|[median]| median < 1e-3);
+    if are_dense && times().all(|time| (DAYS_TO_1970..100_000.0).contains(&time)) {
+        for time in rows.iter_mut().filter_map(|row| row.time_s.as_mut()) {
+            *time = (*time - DAYS_TO_1970) * 86_400.0;
+        }
+    }
 }
 
 /// The header, if there is one, and the line where the rows begin, past any titles and comments.
@@ -144,7 +164,11 @@ fn row(line: usize, cells: &[String], header: Option<&Header>) -> Result<PoseRow
     let header = match (header, cells.len()) {
         (Some(header), width) if width == header.width || header.ends_before(width) => header,
         (Some(header), width) => {
-            return Err(format!("{width} values under a header of {} names", header.width));
+            return Err(format!(
+                "{} under a header of {} names",
+                words::counted(width, "value"),
+                header.width
+            ));
         }
         (None, 8) => &TUM,
         (None, _) => return matrix_row(line, cells),
@@ -168,7 +192,7 @@ fn matrix_row(line: usize, cells: &[String]) -> Result<PoseRow, String> {
     let pose = match (numbers[..].try_into(), numbers[..].try_into()) {
         (Ok(rows), _) => StoredPose::from_rows(rows)?,
         (_, Ok(matrix)) => StoredPose::from_matrix(matrix)?,
-        _ => return Err(format!("{} values; {EXPECTED}", cells.len())),
+        _ => return Err(format!("{}; {EXPECTED}", words::counted(cells.len(), "value"))),
     };
     Ok(PoseRow {
         line,
@@ -207,6 +231,44 @@ mod tests {
             assert_eq!(Vec::from_iter(rows.iter().map(|row| (row.frame, row.time_s))), expected);
             assert_eq!(rows[1].pose, plain);
         }
+    }
+
+    #[test]
+    fn a_spreadsheets_days_are_told_from_the_seconds_of_a_day() {
+        let gap = |times| {
+            let rows = before_matrices(times, "").unwrap();
+            rows[1].time_s.unwrap() - rows[0].time_s.unwrap()
+        };
+        assert!((gap(["44273.8611111111", "44273.8611168981"]) - 0.5).abs() < 1e-4);
+        assert!((gap(["44273.8", "44273.9"]) - 0.1).abs() < 1e-9);
+    }
+
+    #[test]
+    fn every_separator_and_line_ending_gives_the_same_rows() {
+        let text = "1.5 1 2 3 0 0 0 1\n2.5 4 5.25 6 0 0 0 1\n";
+        let plain = parse_poses(text).unwrap();
+        for (separator, ending) in [",", ", ", ",\t", ";", " | ", "\t", " \t "]
+            .into_iter()
+            .cartesian_product(["\r", "\r\n"])
+        {
+            let text = text.replace(' ', separator).replace('\n', ending);
+            assert_eq!(parse_poses(&text).unwrap(), plain, "{text:?}");
+            if !separator.contains(',') {
+                assert_eq!(parse_poses(&text.replace('.', ",")).unwrap(), plain, "{text:?}");
+            }
+        }
+        assert_eq!(
+            parse_poses(&text.replacen(' ', "\t", 7).replacen('\n', "\r", 1)).unwrap(),
+            plain
+        );
+    }
+
+    #[test]
+    fn an_open_quote_hides_no_row() {
+        let text = "x,y,z,qx,qy,qz,qw,note\n0,0,0,0,0,0,1,\"left\n1,0,0,0,0,0,1,";
+        assert!(
+            parse_poses(text).is_err_and(|(line, problem)| line == 2 && problem.contains("quote"))
+        );
     }
 
     #[test]

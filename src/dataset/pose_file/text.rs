@@ -34,7 +34,9 @@ pub fn without_comment(line: &str, has_names: bool) -> &str {
 pub fn number(cell: &str) -> Result<f64, String> {
     let number = cell.parse().or_else(|_| cell.replace(',', ".").replace('\u{2212}', "-").parse());
     number.ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| {
-        format!("`{}` is not a finite number; correct it, or remove its row", start_of(cell))
+        let what =
+            if cell.is_empty() { "an empty cell".into() } else { format!("`{}`", start_of(cell)) };
+        format!("{what} is not a finite number; correct it, or remove its row")
     })
 }
 
