@@ -65,6 +65,7 @@ pub mod figures {
     pub use crate::geometry::motion::Motion;
     pub use crate::pipeline::recorded::recover::RecordedRow;
     pub use crate::pipeline::sample::FutureAugmentation;
+    pub use crate::reference::poses::{PoseCheck, Rereading};
     pub use crate::report::Protocol;
     pub use crate::report::slices::{Mean, Slice, SliceBy, SliceFigures};
     pub use crate::report::summary::{Floor, RaySummary, Stat, SummaryRow};
@@ -81,6 +82,7 @@ pub mod internals {
     pub use crate::dataset::raw::read_points as read_raw_scan;
     pub use crate::dataset::scan::Scan;
     pub use crate::geometry::Transform;
+    pub use crate::geometry::registration::{register, screen};
     pub use crate::geometry::search::ScanTree;
     pub use crate::pipeline::recorded::file::SampleFile;
     pub use crate::pipeline::recorded::recover::find_augmentation;

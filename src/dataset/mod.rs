@@ -2,6 +2,7 @@
 
 pub mod array;
 pub mod formats;
+mod increments;
 pub mod infos;
 pub mod las_scan;
 pub mod locate;
@@ -25,6 +26,7 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::formats::{Format, Request, ScanFile};
+use self::increments::Chains;
 use self::options::{DatasetOptions, PointsFrame};
 use self::pairs::{Frames, Pair};
 use self::pose::{PairPoses, Pose, Reading, StoredPose};
@@ -46,6 +48,8 @@ pub struct Dataset {
     pub absent_sequences: Vec<String>,
     /// What offsets and `pose_shift` count.
     counted: Frames,
+    /// One for each sequence.
+    chains: Vec<Chains>,
     root: PathBuf,
 }
 
@@ -86,7 +90,10 @@ impl Dataset {
                 poses: options.poses,
                 extrinsic: extrinsic.map(|extrinsic| extrinsic.read(quaternion)),
                 pose_shift: options.pose_shift,
+                increments: options.increments,
+                pose_unit: options.pose_unit,
             },
+            chains: contents.sequences.iter().map(|_| Chains::default()).collect(),
             sequences: contents.sequences,
             absent_sequences: contents.absent_sequences,
             counted,
@@ -129,19 +136,26 @@ impl Dataset {
         pair.frames().into_iter().find_map(|id| {
             let frame = self.frame(id);
             let missing = (!frame.on_disk).then_some(Skip::ScanMissing);
-            let reason = missing.or_else(|| self.stored_pose(id, &self.reading).err())?;
+            let reason = missing.or_else(|| self.world_from_ego(id, &self.reading).err())?;
             Some((reason, frame.scan.as_str()))
         })
     }
 
-    fn stored_pose(&self, id: FrameId, reading: &Reading) -> Result<StoredPose, Skip> {
-        self.frame(self.step(id, reading.pose_shift).ok_or(Skip::PoseMissing)?).pose
+    fn world_from_ego(&self, id: FrameId, reading: &Reading) -> Result<Transform, Skip> {
+        let id = self.step(id, reading.pose_shift).ok_or(Skip::PoseMissing)?;
+        if reading.increments {
+            self.chains[id.sequence].pose(&self.sequences[id.sequence].frames, id.index, reading)
+        } else {
+            Ok(reading.world_from_ego(&self.frame(id).pose?))
+        }
     }
 
     pub fn pose(&self, id: FrameId, reading: &Reading) -> Result<Pose, ScanProblem> {
-        let stored =
-            self.stored_pose(id, reading).map_err(|reason| self.problem(id, reason, None))?;
-        Ok(reading.apply(&stored, self.frame(id).extrinsic.as_deref()))
+        Ok(Pose {
+            world_from_ego: (self.world_from_ego(id, reading))
+                .map_err(|reason| self.problem(id, reason, None))?,
+            ego_from_scan: reading.ego_from_scan(self.frame(id).extrinsic.as_deref()),
+        })
     }
 
     pub fn pair_poses(&self, pair: Pair) -> Result<PairPoses, ScanProblem> {

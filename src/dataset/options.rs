@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::formats::Format;
-use super::pose::{PoseDirection, QuaternionOrder};
+use super::pose::{LengthUnit, PoseDirection, QuaternionOrder};
 use crate::support::error::{Result, require};
 use crate::support::values::WrittenPath;
 
@@ -36,6 +36,10 @@ pub struct DatasetOptions {
     pub extrinsic: Option<[f64; 12]>,
     /// Scan i takes pose i + this.
     pub pose_shift: i32,
+    /// Each stored pose is the motion since the frame before, not a place in the world.
+    pub increments: bool,
+    /// The unit of the stored poses' translations. Scans and extrinsics are always in metres.
+    pub pose_unit: LengthUnit,
     /// Floats for each point of a `.bin` scan. Default: 5 on nuScenes, else 4.
     pub columns: Option<usize>,
     /// The frame of a folder dataset's points.
@@ -67,6 +71,8 @@ impl Default for DatasetOptions {
             poses: PoseDirection::default(),
             extrinsic: None,
             pose_shift: 0,
+            increments: false,
+            pose_unit: LengthUnit::default(),
             columns: None,
             points_frame: PointsFrame::default(),
         }

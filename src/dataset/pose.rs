@@ -37,6 +37,58 @@ pub enum PoseDirection {
     EgoFromWorld,
 }
 
+impl PoseDirection {
+    pub fn other(self) -> Self {
+        match self {
+            Self::WorldFromEgo => Self::EgoFromWorld,
+            Self::EgoFromWorld => Self::WorldFromEgo,
+        }
+    }
+}
+
+/// The unit of the stored poses' translations.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum LengthUnit {
+    #[default]
+    M,
+    Mm,
+    Cm,
+    Km,
+    In,
+    Ft,
+}
+
+impl LengthUnit {
+    pub fn metres(self) -> f64 {
+        match self {
+            Self::M => 1.0,
+            Self::Mm => 0.001,
+            Self::Cm => 0.01,
+            Self::Km => 1000.0,
+            Self::In => 0.0254,
+            Self::Ft => 0.3048,
+        }
+    }
+
+    pub fn in_metres(self, pose: Transform) -> Transform {
+        pose.with_translation(pose.translation * self.metres())
+    }
+}
+
 /// A pose that is known to be rigid. A quaternion stays as stored, so that it can be misread.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum StoredPose {
@@ -89,19 +141,23 @@ pub struct Reading {
     /// `ego_from_scan`, in place of the stored one.
     pub extrinsic: Option<Transform>,
     pub pose_shift: i32,
+    pub increments: bool,
+    pub pose_unit: LengthUnit,
 }
 
 impl Reading {
-    pub fn apply(&self, ego: &StoredPose, extrinsic: Option<&StoredPose>) -> Pose {
-        let stored = ego.read(self.quaternion);
-        let stored_extrinsic = || extrinsic.map(|extrinsic| extrinsic.read(self.quaternion));
-        Pose {
-            world_from_ego: match self.poses {
-                PoseDirection::WorldFromEgo => stored,
-                PoseDirection::EgoFromWorld => stored.inverse(),
-            },
-            ego_from_scan: self.extrinsic.or_else(stored_extrinsic).unwrap_or(Transform::IDENTITY),
+    /// With increments, the world here is the frame before.
+    pub fn world_from_ego(&self, ego: &StoredPose) -> Transform {
+        let stored = self.pose_unit.in_metres(ego.read(self.quaternion));
+        match self.poses {
+            PoseDirection::WorldFromEgo => stored,
+            PoseDirection::EgoFromWorld => stored.inverse(),
         }
+    }
+
+    pub fn ego_from_scan(&self, stored: Option<&StoredPose>) -> Transform {
+        let stored = || stored.map(|extrinsic| extrinsic.read(self.quaternion));
+        self.extrinsic.or_else(stored).unwrap_or(Transform::IDENTITY)
     }
 }
 

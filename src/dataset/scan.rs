@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use super::sequence::Skip;
+use crate::geometry::registration::{PatchCache, Source};
 use crate::geometry::search::ScanTree;
 use crate::geometry::strata::Strata;
 use crate::geometry::{Point, Transform, Vector, map_points, selected};
@@ -31,6 +32,7 @@ pub struct Scan {
     pub fingerprint: u64,
     min_range_m: f64,
     strata: OnceLock<Strata>,
+    patches: PatchCache,
 }
 
 impl Scan {
@@ -65,6 +67,7 @@ impl Scan {
             fingerprint,
             min_range_m,
             strata: OnceLock::new(),
+            patches: PatchCache::default(),
         })
     }
 
@@ -79,6 +82,16 @@ impl Scan {
             .iter()
             .map(|&index| self.usable.points()[index as usize])
             .collect()
+    }
+
+    /// The scan as the one that registration moves.
+    pub fn as_source(&self) -> Source<'_> {
+        Source {
+            tree: &self.usable,
+            strata: self.strata(),
+            sensor: self.sensor,
+            cache: &self.patches,
+        }
     }
 
     /// The usable returns by structure and range. Only futures need them, so they are made on demand.

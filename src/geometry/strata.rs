@@ -51,6 +51,11 @@ impl Strata {
         &self.order[self.structure()]
     }
 
+    /// The indices of the other points.
+    pub fn ground_indices(&self) -> &[u32] {
+        &self.order[..self.starts[BANDS]]
+    }
+
     /// The ground and the structure within a band of range.
     pub fn band(&self, band: usize) -> [Range<usize>; 2] {
         [band, band + BANDS].map(|stratum| self.starts[stratum]..self.starts[stratum + 1])

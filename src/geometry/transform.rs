@@ -88,6 +88,12 @@ impl Transform {
         [quaternion.w, quaternion.i, quaternion.j, quaternion.k]
     }
 
+    /// The inverse of [`Self::from_axis_angle`], for a rigid transform.
+    pub fn axis_angle(&self) -> Vector {
+        let rotation = Rotation3::from_matrix_unchecked(self.linear);
+        UnitQuaternion::from_rotation_matrix(&rotation).scaled_axis()
+    }
+
     pub fn with_translation(self, translation: Vector) -> Self {
         Self { translation, ..self }
     }

@@ -1,10 +1,12 @@
 //! The ways that a dataset's stored poses could be meant.
 
+use itertools::Itertools;
 use nalgebra::Matrix3;
 use serde::Serialize;
+use strum::VariantArray;
 
 use crate::dataset::Dataset;
-use crate::dataset::pose::{PoseDirection, Reading};
+use crate::dataset::pose::{LengthUnit, PoseDirection, Reading};
 use crate::dataset::sequence::FrameId;
 use crate::geometry::{Transform, Vector};
 use crate::support::words::joined;
@@ -84,6 +86,7 @@ pub fn candidates(dataset: &Dataset, frame: FrameId) -> Vec<Candidate> {
                     poses: direction.value,
                     extrinsic: extrinsic.value,
                     pose_shift: shift.value,
+                    ..own
                 },
                 name: if names.is_empty() { "as configured".into() } else { names.join(", ") },
                 lines,
@@ -95,6 +98,35 @@ pub fn candidates(dataset: &Dataset, frame: FrameId) -> Vec<Candidate> {
         }
     }
     all
+}
+
+/// Each of `candidates` with the other choice of increments, with another length unit, or with both.
+pub fn rescaled_or_chained(own: &Reading, candidates: &[Candidate]) -> Vec<Candidate> {
+    let chained = |increments| {
+        let name = if increments { "increments" } else { "absolute poses" };
+        (increments, name.into(), format!("increments = {increments}"), 4)
+    };
+    let in_unit = |&unit| (unit, format!("poses in {unit}"), format!("pose_unit = \"{unit}\""), 4);
+    let chainings = choices(own.increments, [chained(!own.increments)]);
+    let units = choices(own.pose_unit, LengthUnit::VARIANTS.iter().map(in_unit));
+    let changed = |((chaining, unit), base): ((&Choice<bool>, &Choice<LengthUnit>), &Candidate)| {
+        let changes = [&chaining.change, &unit.change].into_iter().flatten().cloned();
+        let (names, lines): (Vec<String>, Vec<String>) = changes.unzip();
+        let own_name = (base.complexity > 0).then_some(&base.name);
+        Candidate {
+            reading: Reading { increments: chaining.value, pose_unit: unit.value, ..base.reading },
+            name: joined(own_name.into_iter().chain(&names), ", "),
+            lines: [base.lines.clone(), lines].concat(),
+            complexity: base.complexity + chaining.complexity + unit.complexity,
+        }
+    };
+    chainings
+        .iter()
+        .cartesian_product(&units)
+        .skip(1)
+        .cartesian_product(candidates)
+        .map(changed)
+        .collect()
 }
 
 fn extrinsics(

@@ -1,7 +1,8 @@
 //! What `identify` prints.
 
+use super::Identification;
 use super::drift::{Drift, PairDrift};
-use super::{Identification, Ranked};
+use super::scores::Ranked;
 use crate::dataset::pose::Reading;
 use crate::geometry::motion::{MOVING_M, TURNING_DEG};
 use crate::report::render::text::{BOLD, paragraph, table};
@@ -25,16 +26,12 @@ pub fn text(found: &Identification) -> String {
         );
     };
     let mut blocks = vec![table(&ranking(found))];
+    blocks.extend(found.drift.as_ref().map(drift));
     if !found.fits {
-        let causes = "No reading explains the scans. The poses may belong to other scans, be in other units than metres, \
-            be more than a frame out of step, or need an extrinsic that is not axis-aligned. Scans in world coordinates \
-            need `dataset.points_frame = \"world\"`. A scene that looks the \
-            same as the car moves, such as a tunnel, does this too.";
-        blocks
-            .extend([paragraph("", causes), format!("{BOLD}INCONCLUSIVE{BOLD:#}: nothing fits\n")]);
+        blocks.push(paragraph("", &why_nothing_fits(best, found.drift.as_ref())));
+        blocks.push(format!("{BOLD}INCONCLUSIVE{BOLD:#}: nothing fits\n"));
         return blocks.join("\n");
     }
-    blocks.extend(found.drift.as_ref().map(drift));
     blocks.extend(tie(found, best));
     blocks.extend(found.drift.as_ref().and_then(doubt));
     blocks.push(match best.candidate.lines.as_slice() {
@@ -47,6 +44,23 @@ pub fn text(found: &Identification) -> String {
         ),
     });
     blocks.join("\n")
+}
+
+fn why_nothing_fits(best: &Ranked, drift: Option<&Drift>) -> String {
+    const CAUSES: &str = "The poses may belong to other scans, be more than a frame out of step, or \
+        need an extrinsic that is not axis-aligned. Scans in world coordinates need \
+        `dataset.points_frame = \"world\"`. A scene that looks the same as the car moves, such as a \
+        tunnel, does this too.";
+    let Some(drift) = drift.filter(|drift| drift.bad_pairs > 0 || drift.pattern.is_some()) else {
+        return format!("No reading explains the scans. {CAUSES}");
+    };
+    format!(
+        "No reading explains the scans. Under the closest ({}), {} of {} are bad. {}",
+        best.candidate.name,
+        drift.bad_pairs,
+        counted(drift.pairs.len(), "pair"),
+        drift.pattern_in_words.as_deref().unwrap_or(CAUSES),
+    )
 }
 
 fn doubt(drift: &Drift) -> Option<String> {
@@ -131,7 +145,7 @@ fn tie(found: &Identification, best: &Ranked) -> Option<String> {
     (!rivals.is_empty()).then(|| paragraph("", &format!("The tied readings are within noise of each other, and the simplest leads. To separate them, add pairs with {helps}.")))
 }
 
-fn drift(Drift { pairs }: &Drift) -> String {
+fn drift(Drift { pairs, .. }: &Drift) -> String {
     let (fixed, free): (Vec<&PairDrift>, Vec<_>) =
         pairs.iter().partition(|pair| pair.translation_error_m.is_some());
     let mut text = String::new();
@@ -140,7 +154,7 @@ fn drift(Drift { pairs }: &Drift) -> String {
             .map(|error| stats::quantiles(fixed.iter().filter_map(error), [0.5]));
     if let [Some([metres]), Some([degrees])] = medians {
         let notes = [
-            "How far the poses, so read, are from point-to-plane registration of the scans. This is the dataset's own error, and no pipeline's.".into(),
+            "How far the poses, so read, are from the registration of the scans. This is the dataset's own error, and no pipeline's.".into(),
             format!("The worst of {}; the median is {metres:.3} m and {degrees:.2} degrees.", counted(fixed.len(), "pair")),
         ];
         let worst = &fixed[..fixed.len().min(PAIRS_SHOWN)];

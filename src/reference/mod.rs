@@ -1,1 +1,5 @@
 //! What samples are judged against: the dataset's poses, registration, and moving objects.
+
+pub mod opinion;
+pub mod pattern;
+pub mod poses;

@@ -3,6 +3,8 @@
 use serde_json::json;
 
 use crate::harness::*;
+use crate::poses::drives::*;
+use crate::poses::scene::Road;
 
 #[test]
 fn it_prints_the_line_that_mends_a_wrong_reading() {
@@ -73,4 +75,45 @@ fn it_says_so_when_nothing_fits_or_nothing_moves() {
         &folder.run(&["identify", ".", "--set", "dataset.sequences=000001"]).exits(3),
         &["nothing fits"],
     );
+}
+
+#[test]
+fn it_finds_increments_and_a_length_unit() {
+    let drive = Drive::weaving(Road::Street, 7);
+    let poses = &drive.poses;
+    for (stored, lines) in [
+        (increments(poses), "increments = true"),
+        (scaled(poses, 1000.0), "pose_unit = \"mm\""),
+        (scaled(poses, 0.001), "pose_unit = \"km\""),
+        (scaled(poses, 1.0 / 0.3048), "pose_unit = \"ft\""),
+        (
+            scaled(&inverted(&increments(poses)), 100.0),
+            "poses = \"ego-from-world\"\nincrements = true\npose_unit = \"cm\"",
+        ),
+    ] {
+        drive.store(&stored);
+        let text = drive.folder.run(&["identify", "."]).exits(0);
+        assert!(text.ends_with(&format!("[dataset]\n{lines}\n")), "{text}");
+        drive.folder.write("audit.toml", format!("[dataset]\npath = '.'\n{lines}"));
+        let report = drive.folder.check("audit.toml", &[SOUND]);
+        let travel_m = (poses[0].inverse() * poses[1]).translation.vector.norm();
+        assert_near(&report["pairs"][0]["travel_m"], travel_m, 1e-4);
+    }
+}
+
+#[test]
+fn it_prints_no_reading_that_fails_the_check_of_the_poses() {
+    let drive = Drive::weaving(Road::Street, 7);
+    let identify = |code| drive.folder.run(&["identify", "."]).exits(code);
+    assert_has(&identify(0), &["no line is needed"]);
+    for (stored, named) in [
+        (scaled(&drive.poses, 0.5), "a scale: the poses travel 0.50 times"),
+        (scaled(&drive.poses, 2.0), "a scale: the poses travel 2.00 times"),
+        (with_yaw_jump(&drive.poses, 3), "one bad frame: every bad pair has scans/003.bin"),
+    ] {
+        drive.store(&stored);
+        assert_has(&identify(3), &["nothing fits", named]);
+    }
+    drive.store(&late(&drive.poses));
+    assert!(identify(0).ends_with("pose_shift = 1\n"));
 }

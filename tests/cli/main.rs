@@ -9,6 +9,7 @@ mod harness;
 mod identify;
 mod native;
 mod output;
+mod poses;
 mod real;
 mod shards;
 mod training;

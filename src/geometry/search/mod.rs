@@ -8,6 +8,7 @@
 //! Scattered and k-nearest queries go to kiddo instead: see `neighbours`.
 
 mod build;
+pub mod near;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};
