@@ -14,6 +14,7 @@ from typing import Any
 import inputs
 import numpy as np
 import peer
+import small_gicp
 from inputs import Array, Seed
 from timing import ROOT, TOOL, Run, build, in_turn
 
@@ -56,12 +57,19 @@ def check(bench: Bench) -> Iterator[str]:
             yield f"| {size} | {layout} | {ours.seconds:.2f} | {ratios} |"
 
 
-def our_search(bench: Bench, scans: list[Array], mappings: list[Array]) -> Any:
+def drive(bench: Bench, task: str, scans: list[Array], matrices: Any) -> Any:
     paths = [bench.work / name for name in ("present.bin", "future.bin")]
     for path, points in zip(paths, scans, strict=True):
         points.astype(np.float32).tofile(path)
-    rows = json.dumps([mapping[:3].ravel().tolist() for mapping in mappings])
-    return in_turn([bench.driver, "search", *paths, rows], rounds=1)[0].json()
+    return in_turn([bench.driver, task, *paths, json.dumps(matrices)], rounds=1)[0].json()
+
+
+def our_search(bench: Bench, scans: list[Array], mappings: list[Array]) -> Any:
+    return drive(bench, "search", scans, [mapping[:3].ravel().tolist() for mapping in mappings])
+
+
+def usable(seed: Seed) -> list[Array]:
+    return [np.ascontiguousarray(s[np.hypot(s[:, 0], s[:, 1]) >= 3]) for s in seed.scans]
 
 
 def peer_search(scans: list[Array], mappings: list[Array]) -> list[float]:
@@ -77,7 +85,7 @@ def peer_search(scans: list[Array], mappings: list[Array]) -> list[float]:
 def search(bench: Bench) -> Iterator[str]:
     yield "| scans | future | ours (ms) | nanoflann (ms) | ratio |"
     for size, seed in bench.seeds.items():
-        scans = [np.ascontiguousarray(s[np.hypot(s[:, 0], s[:, 1]) >= 3]) for s in seed.scans]
+        scans = usable(seed)
         turned = seed.present_from_future.copy()
         turned[:3, 3] = 0
         near = [np.eye(4), turned, seed.present_from_future]
@@ -86,6 +94,36 @@ def search(bench: Bench) -> Iterator[str]:
             ours, theirs = our_search(bench, scans, mappings), peer_search(scans, mappings)
             assert np.allclose(ours[1:], theirs[1:], rtol=0, atol=1e-3), (ours, theirs)
             yield f"| {size} | {place} | {ours[0]:.1f} | {theirs[0]:.1f} | {theirs[0] / ours[0]:.1f} |"
+
+
+def peer_registration(scans: list[Array], start: Array) -> tuple[float, Array]:
+    """small_gicp's GICP with its defaults, on one thread as ours is."""
+    present, future = (scan.astype(float) for scan in scans)
+
+    def align() -> Array:
+        return np.asarray(small_gicp.align(present, future, start, num_threads=1).T_target_source)
+
+    return min(timeit.repeat(align, number=1, repeat=7)) * 1e3, align()
+
+
+def registration(bench: Bench) -> Iterator[str]:
+    yield (
+        "| scans | start | ours (ms) | small_gicp (ms) | ratio "
+        "| ours from the poses (m) | its | our median distance (m) | its |"
+    )
+    for size, seed in bench.seeds.items():
+        scans, poses = usable(seed), seed.present_from_future
+        nearest = peer.searcher("nanoflann", scans[0])
+        for name, error in [("the poses", np.eye(4)), ("4 m off", inputs.yaw(0.1, (3.2, 2.4, 0)))]:
+            start = poses @ error
+            our_ms, *rows = drive(bench, "register", scans, start[:3].ravel().tolist())
+            their_ms, theirs = peer_registration(scans, start)
+            placed = [inputs.moved(scans[1], fit) for fit in (np.reshape(rows, (3, 4)), theirs)]
+            posed = inputs.moved(scans[1], poses)
+            errors = [np.linalg.norm(points - posed, axis=1).mean() for points in placed]
+            errors += [np.median(nearest(points.astype(np.float32))) for points in placed]
+            times = f"{our_ms:.1f} | {their_ms:.1f} | {their_ms / our_ms:.1f}"
+            yield f"| {size} | {name} | {times} | {' | '.join(f'{e:.3f}' for e in errors)} |"
 
 
 def degenerate(bench: Bench) -> Iterator[str]:
@@ -233,6 +271,7 @@ CASES = {
     for case in (
         check,
         search,
+        registration,
         degenerate,
         tables,
         scaling,
