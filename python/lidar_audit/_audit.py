@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _native
+from ._classes import is_a
 from ._draw import drawn
 from ._report import Report, assignments
 
@@ -40,7 +41,7 @@ def audit(
         raise _native.InputError(
             f"expected samples from 1 and a seed from 0, not {samples} and {seed}"
         )
-    if any(base.__name__ == "DataLoader" for base in type(dataset).__mro__):
+    if is_a(dataset, "DataLoader"):
         dataset = dataset.dataset
     folder = None if out is None else Path(out).expanduser().absolute()
     prepared = _native.Audit(config, assignments(set), folder)

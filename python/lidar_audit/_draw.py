@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ._classes import is_a
 from ._flatten import Arrays, flatten, save
 from ._native import InputError
 from ._opened import SCAN_SUFFIXES, watch_scans
@@ -89,7 +90,7 @@ def _record(dataset: Any, samples: int, seed: int, folder: Path) -> list[str]:
 
 def _draws(dataset: Any, samples: int, seed: int) -> list[tuple[int, Callable[[], object]]]:
     """One index from each of `samples` equal stretches, or the first items of an iterable."""
-    is_stream = any(base.__name__ == "IterableDataset" for base in type(dataset).__mro__)
+    is_stream = is_a(dataset, "IterableDataset")
     if is_stream or not (hasattr(dataset, "__getitem__") and hasattr(dataset, "__len__")):
         items = iter(dataset)
         return [(index, partial(next, items, _END)) for index in range(samples)]

@@ -14,6 +14,8 @@ from typing import Any, NamedTuple, Optional
 import numpy as np
 from numpy.lib import recfunctions
 
+from ._classes import is_a
+
 Arrays = dict[str, Any]
 Items = Optional[Iterable[tuple[object, Any]]]
 
@@ -63,8 +65,7 @@ def save(arrays: Arrays, path: Path) -> None:
 
 def unwrapped(value: Any) -> Any:
     """What one of the frameworks' thin wrappers holds, or else the value itself."""
-    classes = {base.__name__ for base in type(value).__mro__}
-    if "DataContainer" in classes:
+    if is_a(value, "DataContainer"):
         return unwrapped(value.data)
     if isinstance(value, os.PathLike):
         return os.fspath(value)
@@ -103,7 +104,7 @@ def _leaves(
     is_object = items is None
     items = _attributes(value) if is_object else items
     if items is None:
-        yield path, _NotStored(f"a {type(value).__name__} holds no array")
+        yield path, _NotStored(f"its type is `{type(value).__name__}`")
         return
     inner = (
         found
@@ -143,7 +144,7 @@ def _stored(value: Any) -> Any:
     except (TypeError, ValueError, RuntimeError) as error:
         return _NotStored(f"numpy cannot hold it: {str(error).splitlines()[0]}")
     if array.dtype.kind not in "fiubUS":
-        return _NotStored(f"its type is {array.dtype}")
+        return _NotStored(f"its type is `{array.dtype}`")
     return array
 
 
@@ -180,17 +181,16 @@ def _container_items(value: Any) -> Items:
         return [
             (field.name, getattr(value, field.name, None)) for field in dataclasses.fields(value)
         ]
-    classes = {base.__name__ for base in type(value).__mro__}
     # mmengine's data samples, and then PyTorch Geometric's.
-    if "BaseDataElement" in classes:
+    if is_a(value, "BaseDataElement"):
         return list(value.all_items())
-    if "BaseData" in classes:
+    if is_a(value, "BaseData"):
         return list(value.to_dict().items())
     return None
 
 
 def _attributes(value: Any) -> Items:
-    if isinstance(value, type) or type(value).__name__ in ("module", "function", "method"):
+    if isinstance(value, type) or is_a(value, "module", "function", "method"):
         return None
     slots = [name for base in type(value).__mro__ for name in getattr(base, "__slots__", ())]
     names = [*getattr(value, "__dict__", ()), *slots]

@@ -45,8 +45,10 @@ def users_line(frame: FrameType | None) -> str:
 
 def _distance_from_user(frame: FrameType) -> int:
     path = frame.f_code.co_filename
+    if frame.f_globals.get("__name__", "").partition(".")[0] in _READERS:
+        return 2
     if "site-packages" in path or "dist-packages" in path:
-        return 2 if frame.f_globals.get("__name__", "").partition(".")[0] in _READERS else 1
+        return 1
     return 3 if path.startswith((_STANDARD_LIBRARY, "<frozen")) else 0
 
 

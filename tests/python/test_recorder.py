@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 import pickle
 import random as stdlib_random
 
@@ -29,12 +30,65 @@ def test_what_it_records_can_be_audited(pair, random, tmp_path):
 
 
 @pytest.mark.parametrize("start", ["fork", "spawn"])
-@pytest.mark.parametrize("made_in_parent", [True, False])
-def test_many_processes_fill_the_limit_exactly(tmp_path, start, made_in_parent):
-    shared = Recorder(tmp_path, limit=50) if made_in_parent else tmp_path
+def test_many_processes_fill_one_recorders_limit_exactly(tmp_path, start):
+    shared = Recorder(tmp_path, limit=50)
     with multiprocessing.get_context(start).Pool(4) as pool:
         pool.starmap(add_many, [(shared, 100 * task) for task in range(4)])
     assert len(set(ids(tmp_path))) == len(ids(tmp_path)) == 50
+    assert shared.is_full
+
+
+def test_two_jobs_of_one_parent_do_not_share_a_folder(tmp_path):
+    with multiprocessing.Pool(1) as first, multiprocessing.Pool(1) as second:
+        first.apply(add_many, (tmp_path, 0))
+        with pytest.raises(FileExistsError, match="earlier recording"):
+            second.apply(add_many, (tmp_path, 100))
+    assert ids(tmp_path) == list(range(30))
+
+
+def test_a_job_whose_recording_was_replaced_stops(tmp_path):
+    first, second = (Recorder(tmp_path, existing="replace") for _ in range(2))
+    first.add(1, POINTS)
+    second.add(2, POINTS)
+    with pytest.raises(FileExistsError, match="has replaced"):
+        first.add(3, POINTS)
+    assert ids(tmp_path) == [2]
+
+
+def test_append_adds_its_own_limit_to_a_full_folder(tmp_path):
+    for first in (0, 100):
+        add_many(Recorder(tmp_path, limit=2, existing="append"), first)
+    assert ids(tmp_path) == [0, 1, 100, 101]
+
+
+def test_replace_deletes_nothing_until_there_is_a_new_sample(tmp_path):
+    Recorder(tmp_path).add(1, POINTS)
+    recorder = Recorder(tmp_path, existing="replace")
+    assert not recorder.is_full and not recorder.record(None)
+    assert ids(tmp_path) == [1]
+
+
+def test_the_rank_may_be_set_after_the_recorder_is_made(tmp_path, monkeypatch):
+    recorders = [Recorder(tmp_path, limit=4) for _ in range(2)]
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    for rank, recorder in enumerate(recorders):
+        monkeypatch.setenv("RANK", str(rank))
+        add_many(recorder, 100 * rank)
+    assert ids(tmp_path) == [0, 1, 100, 101]
+
+
+def die_while_writing(folder):
+    np.save = lambda *_, **__: os._exit(1)
+    Recorder(folder).add(1, POINTS)
+
+
+def test_what_a_killed_process_left_is_cleared(tmp_path):
+    killed = multiprocessing.Process(target=die_while_writing, args=(tmp_path,))
+    killed.start()
+    killed.join()
+    assert list(tmp_path.rglob("*partial"))
+    Recorder(tmp_path).add(2, POINTS)
+    assert ids(tmp_path) == [2] and not list(tmp_path.rglob("*partial"))
 
 
 def test_ranks_share_the_limit_even_when_one_starts_late(tmp_path, monkeypatch):
@@ -70,15 +124,15 @@ def test_files_that_it_did_not_write_are_kept(tmp_path):
 
 
 def test_a_failed_write_leaves_no_half_file(tmp_path, monkeypatch):
-    def fill_the_disk(file, **arrays):
+    def fill_the_disk(file, *_, **__):
         file.write(b"PK")
         raise OSError("no space left")
 
     recorder = Recorder(tmp_path)
-    monkeypatch.setattr(np, "savez", fill_the_disk)
+    monkeypatch.setattr(np, "save", fill_the_disk)
     with pytest.raises(OSError, match="no space"):
         recorder.add(1, POINTS)
-    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["rank-0"]
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["lock"]
 
 
 def test_it_draws_nothing_and_looks_at_nothing_past_its_limit(tmp_path):

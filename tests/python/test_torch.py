@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from lidar_audit import Recorder, loss_routing
+from lidar_audit import Recorder
+from lidar_audit._flatten import flatten
 
 torch = pytest.importorskip("torch")
-nn = torch.nn
 
 
 class Numbered:
@@ -39,66 +39,50 @@ def test_tensors_are_saved_as_they_are(tmp_path):
     assert torch.equal(state, torch.get_rng_state())
 
 
-def model(layer):
-    return {name: layer() for name in ("encoder", "future_head", "present_head")}
+class MakesItsOwn(Numbered):
+    def __getitem__(self, index):
+        return Recorder(self.recorder, limit=7).record(index)
 
 
-LAYERS = {
-    "linear": lambda: nn.Linear(4, 4),
-    "no bias": lambda: nn.Linear(4, 4, bias=False),
-    "convolution": lambda: nn.Sequential(nn.Conv1d(3, 3, 1), nn.BatchNorm1d(3), nn.ReLU()),
-    "weight norm": lambda: nn.utils.parametrizations.weight_norm(nn.Linear(4, 4, bias=False)),
-}
+class AsksFirst(Numbered):
+    def __getitem__(self, index):
+        return not self.recorder.is_full and (self.recorder.record(index) or None)
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-@pytest.mark.parametrize("autocast", [False, True])
-def test_a_present_loss_read_from_the_future_head_is_seen(layer, autocast):
-    modules = model(LAYERS[layer])
-    with torch.autocast("cpu", enabled=autocast):
-        features = modules["encoder"](torch.ones(2, 3, 4))
-        future = modules["future_head"](features)
-        losses = {
-            "as in the paper": modules["present_head"](features).sum(),
-            "as released": modules["present_head"](future).sum(),
-            "residual": modules["present_head"](future + features).sum(),
-            "detached": modules["present_head"](future.detach()).sum(),
-            "switched off": torch.zeros(()),
+@pytest.mark.parametrize("dataset", [MakesItsOwn, AsksFirst])
+def test_the_next_epochs_workers_know_that_the_recording_is_full(tmp_path, dataset):
+    given = tmp_path if dataset is MakesItsOwn else Recorder(tmp_path, limit=7)
+    loader = torch.utils.data.DataLoader(dataset(given), num_workers=2)
+    assert [sum(loader).item() for _ in range(2)] == [7, 0]
+
+
+def test_tensors_keep_their_type_where_numpy_has_it():
+    values = torch.tensor([[1.5, -2.0, 3.0]])
+    arrays = flatten(
+        {
+            "half": values.half(),
+            "bfloat": values.bfloat16(),
+            "tracked": values.clone().requires_grad_(),
+            "sparse": values.to_sparse(),
+            "camera": torch.empty(6, 3, 900, 1600, device="meta"),
         }
-    routing = loss_routing(losses, modules)
-    assert routing.through == {
-        "as in the paper": ["encoder", "present_head"],
-        "as released": ["encoder", "future_head", "present_head"],
-        "residual": ["encoder", "future_head", "present_head"],
-        "detached": ["present_head"],
-        "switched off": [],
+    )
+    assert [str(arrays[name].dtype) for name in ("half", "bfloat")] == ["float16", "float32"]
+    assert arrays["bfloat"].tolist() == arrays["tracked"].tolist() == values.tolist()
+    assert [line.split(":")[0] for line in arrays["not_stored"]] == ["sparse", "camera"]
+
+
+def test_the_frameworks_own_containers_are_taken_apart():
+    from mmengine.structures import BaseDataElement, InstanceData
+    from torch_geometric.data import Data
+
+    element = BaseDataElement(
+        metainfo={"lidar_path": "a.bin"}, boxes=InstanceData(labels=torch.arange(2))
+    )
+    arrays = flatten({"element": element, "graph": Data(pos=torch.ones(4, 3), token="t")})
+    assert {name: array.shape for name, array in arrays.items()} == {
+        "element.lidar_path": (),
+        "element.boxes.labels": (2,),
+        "graph.pos": (4, 3),
+        "graph.token": (),
     }
-    direct = [routing.reaches(loss, "encoder", without="future_head") for loss in losses]
-    assert direct == [True, False, True, False, False]
-    assert "detached         ->  present_head" in str(routing)
-    assert all(p.grad is None for module in modules.values() for p in module.parameters())
-    losses["as released"].backward()
-
-
-def test_learned_queries_do_not_hide_or_invent_a_path():
-    """A head that adds its own parameter to the features, as transformer decoders do."""
-    modules = {**model(LAYERS["linear"]), "queries": nn.Embedding(2, 4)}
-    features = modules["encoder"](torch.ones(2, 4))
-    queried = features + modules["queries"](torch.arange(2))
-    routing = loss_routing({"queried": queried.sum(), "both": (queried + features).sum()}, modules)
-    assert not routing.reaches("queried", "encoder", without="queries")
-    assert routing.reaches("both", "encoder", without="queries")
-
-
-def test_what_the_graph_cannot_show_is_refused():
-    from torch.utils.checkpoint import checkpoint
-
-    modules = model(LAYERS["linear"])
-    features = modules["encoder"](torch.ones(2, 4))
-    hidden = checkpoint(modules["future_head"], features, use_reentrant=True).sum()
-    with pytest.raises(ValueError, match="reentrant"):
-        loss_routing({"loss": hidden}, modules)
-    with pytest.raises(ValueError, match="no trainable parameter"):
-        loss_routing({"loss": features.sum()}, {"frozen": nn.Linear(1, 1).requires_grad_(False)})
-    with pytest.raises(TypeError, match="item"):
-        loss_routing({"loss": 0.5}, modules)
