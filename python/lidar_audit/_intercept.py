@@ -98,7 +98,7 @@ class Interceptor:
 
     def _forbid_steps(self, module: Any) -> None:
         def before_step(*_: object) -> None:
-            if self._is_watching:
+            if not self._is_taken:
                 self._refuse(f"the script came to its first training step, and {self.shortfall()}")
 
         # torch has this hook from 2.0.

@@ -5,13 +5,14 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import lidar_audit
 import numpy as np
-from conftest import ROOT, make_pair
+import pytest
+import yaml
+from conftest import ROOT, command, make_pair, program
 
-from pipeline import emit, sample
+from pipeline import sample
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Building and installing are what .ci/run itself does, and the benchmark is no test.
@@ -22,13 +23,49 @@ STAND_INS = {
 }
 
 
-def blocks(page, needing_torch):
-    found = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-    return [
-        block
-        for block in found
-        if bool(re.search("import torch|python examples/", block[1])) == needing_torch
-    ]
+TRAIN = """
+import sys
+sys.path.insert(0, "examples")
+from future_rays import FutureRays
+from torch.utils.data import DataLoader
+
+class NoFuture(FutureRays):
+    def __getitem__(self, index):
+        sample = super().__getitem__(index)
+        return {key: sample[key] for key in ("frame_id", "points")}
+
+DataLoader(NoFuture() if "no_future" in sys.argv[-1] else FutureRays(), shuffle=True)
+"""
+
+
+def needs_torch(text):
+    return bool(
+        re.search(r"^import torch|lidar-audit run \S+ ?.*\.py|^from future_rays", text, re.M)
+    )
+
+
+def run_page(folder, page):
+    shown = (ROOT / "reports/once_as_inspected/report.txt").read_text()
+    for language, text in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.M | re.S):
+        if language == "text":
+            assert all(part in shown for part in text.split("\n\n")), text
+        else:
+            shown += run_block(folder, language, text)
+
+
+def help_examples(*words):
+    examples = command(*words, "--help").split("Examples:\n")[1].split("\n\n")[0]
+    return [line.strip() for line in examples.replace("\\\n", "").strip().splitlines()]
+
+
+@pytest.fixture
+def fork(tmp_path, monkeypatch):
+    lay_out(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    # The help wraps to the terminal, and a wrapped example cannot be pasted.
+    monkeypatch.setenv("COLUMNS", "80")
+    return tmp_path
 
 
 def lay_out(folder):
@@ -46,9 +83,7 @@ def lay_out(folder):
     emitted = sample(make_pair("once"), np.random.default_rng(0))
     lidar_audit.Recorder(folder / "rec").add(**emitted)
     lidar_audit.Recorder(folder / "rec-off").add(emitted["present_id"], emitted["present_points"])
-    (folder / "record.py").write_text(
-        "import shutil, sys\nshutil.copytree('rec', sys.argv[1], dirs_exist_ok=True)"
-    )
+    (folder / "tools/train.py").write_text(TRAIN)
     (folder / "bin").mkdir()
     for name, script in STAND_INS.items():
         (folder / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
@@ -60,7 +95,10 @@ def run_commands(folder, lines):
         [str(folder / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]]
     )
     environment = {**os.environ, "PATH": path, "GITHUB_STEP_SUMMARY": "summary.md"}
+    shown = ""
     for line in lines:
+        if "| parallel" in line:
+            program("parallel")
         if not line.startswith(NOT_RUN):
             done = subprocess.run(
                 ["bash", "-c", line], cwd=folder, env=environment, capture_output=True, text=True
@@ -69,50 +107,35 @@ def run_commands(folder, lines):
             assert done.returncode == (int(expected[1]) if expected else 0), (
                 line + done.stdout + done.stderr
             )
+            shown += done.stdout
+    return shown
 
 
-def run_python(folder, source):
-    """Gives the snippet what its framework would, and audits whatever it records."""
-    pair, recording = make_pair("once"), folder / f"snippet-{abs(hash(source))}"
-    emitted = sample(pair, np.random.default_rng(0))
-    own = emit(pair, np.eye(4), np.eye(4), pair.present.points(), pair.future.usable())
-    renamed = {"frame_id": "present_id", "lidar_path": "present_id", "points": "present_points"}
-    renamed |= {"future_frame_id": "future_id", "future_lidar_path": "future_id"}
-    item = {**emitted, **{name: emitted[key] for name, key in renamed.items()}}
-    present, future = (
-        {"sample_idx": own[f"{s}_id"], "points": own[f"{s}_points"]} for s in ("present", "future")
-    )
+def run_python(source):
+    """Gives the snippet the names that the code around it would."""
+    emitted = sample(make_pair("once"), np.random.default_rng(0))
     names = {
-        **emitted,
-        "lidar_audit": lidar_audit,
-        "recorder": lidar_audit.Recorder(recording),
-        "data_dict": item,
-        "TRANSFORMS": SimpleNamespace(register_module=lambda: lambda made: made(recording)(item)),
-        "present": present,
-        "futures": [future],
-        "future2ref_lidar_transform": [pair.mapping().T],
+        "frame_id": emitted["present_id"],
+        "points": emitted["present_points"],
+        "ray_ends": emitted["future_points"],
+        "ray_origin": emitted["future_origins"],
     }
-    exec(source.replace('"rec"', repr(str(recording))), names)
-    if ".add(" in source:
-        lidar_audit.check(pair.root, recording).assert_passed()
+    exec(source, names)
 
 
 def run_block(folder, language, text):
+    """Gives what the block's commands print."""
     if language == "sh":
-        run_commands(folder, text.splitlines())
-    elif language == "python":
-        run_python(folder, text)
+        return run_commands(folder, text.splitlines())
+    if language == "python":
+        run_python(text)
     elif language == "toml":
         (folder / "snippet.toml").write_text(text)
         assert lidar_audit.check(folder / "snippet.toml").rows
-    elif language == "yaml":
-        import yaml
-
+    else:
         parsed = yaml.safe_load(text)
         job = parsed.get("jobs", parsed)["geometry"]
         run_commands(
             folder, job.get("script") or [step["run"] for step in job["steps"] if "run" in step]
         )
-    else:
-        shown = (ROOT / "reports/once_as_inspected/report.txt").read_text()
-        assert all(part in shown for part in text.split("\n\n")), text
+    return ""

@@ -3,38 +3,26 @@ import re
 import shutil
 
 import pytest
-from conftest import ROOT, command, program
+from conftest import ROOT, command
 
 import docs
 
-
-@pytest.fixture
-def fork(tmp_path, monkeypatch):
-    docs.lay_out(tmp_path)
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
+fork = docs.fork
 
 
 @pytest.mark.parametrize("page", docs.PAGES, ids=lambda page: page.name)
 def test_snippets_run_and_links_lead_somewhere(fork, page):
     for target in re.findall(r"(?<!\")\]\(([^)#]+)", page.read_text()):
         assert (page.parent / target).exists(), target
-    for language, text in docs.blocks(page, needing_torch=False):
-        if "| parallel" in text:
-            program("parallel")
-        docs.run_block(fork, language, text)
+    if not docs.needs_torch(page.read_text()):
+        docs.run_page(fork, page)
 
 
-def test_the_examples_in_the_help_run(fork, monkeypatch):
-    # The help wraps to the terminal, and a wrapped example cannot be pasted.
-    monkeypatch.setenv("COLUMNS", "80")
-    overview = command("--help")
-    names = re.findall(
-        r"^  (\w+)  ", overview.split("Commands:")[1].split("Options:")[0], re.MULTILINE
-    )
-    for page in [overview, *(command(name, "--help") for name in names if name != "help")]:
-        examples = page.split("Examples:\n")[1].split("\n\n")[0].replace("\\\n", "")
-        docs.run_commands(fork, [line.strip() for line in examples.strip().splitlines()])
+def test_the_examples_in_the_help_run(fork):
+    commands = command("--help").split("Commands:")[1].split("Options:")[0]
+    names = set(re.findall(r"^  (\w+)  ", commands, re.MULTILINE)) - {"help", "run"}
+    for words in [[], *([name] for name in sorted(names))]:
+        docs.run_commands(fork, docs.help_examples(*words))
         shutil.rmtree(fork / "demo", ignore_errors=True)
 
 

@@ -3,10 +3,14 @@ import pytest
 import docs
 
 pytest.importorskip("torch")
-BLOCKS = [block for page in docs.PAGES for block in docs.blocks(page, needing_torch=True)]
+fork = docs.fork
+PAGES = [page for page in docs.PAGES if docs.needs_torch(page.read_text())]
 
 
-@pytest.mark.parametrize(("language", "text"), BLOCKS, ids=[language for language, _ in BLOCKS])
-def test_snippets_run(tmp_path, language, text):
-    docs.lay_out(tmp_path)
-    docs.run_block(tmp_path, language, text)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_snippets_run(fork, page):
+    docs.run_page(fork, page)
+
+
+def test_the_examples_in_the_help_of_run_run(fork):
+    docs.run_commands(fork, docs.help_examples("run"))
