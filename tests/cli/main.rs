@@ -11,5 +11,6 @@ mod native;
 mod output;
 mod poses;
 mod real;
+mod run;
 mod shards;
 mod training;
