@@ -8,6 +8,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use clap::ValueEnum;
+use itertools::Either;
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -214,20 +216,14 @@ impl Run {
     }
 }
 
-#[derive(IntoPyObject)]
-enum Started {
-    ExitCode(u8),
-    Run(Run),
-}
-
-/// Carries out any command but `run`, which is handed back.
+/// Carries out any command but `run`, which is handed back in place of an exit code.
 #[pyfunction]
-fn start(python: Python, arguments: Vec<OsString>) -> Started {
-    python.detach(|| match cli::parse(arguments) {
-        Err(code) => Started::ExitCode(code),
+fn start(python: Python, arguments: Vec<OsString>) -> PyResult<Py<PyAny>> {
+    let started = python.detach(|| match cli::parse(arguments) {
+        Err(code) => Either::Left(code),
         Ok(Arguments { command: Command::Run(run), threads }) => {
             if let Err(error) = cli::on_threads(Some(1), || run.validate()) {
-                return Started::ExitCode(cli::exit_code(Err(error)));
+                return Either::Left(cli::exit_code(Err(error)));
             }
             let audit = Audit {
                 given: run.given(),
@@ -235,7 +231,7 @@ fn start(python: Python, arguments: Vec<OsString>) -> Started {
                 overlays: run.output.out.is_some() || run.output.format == Format::Html,
                 out: None,
             };
-            Started::Run(Run {
+            Either::Right(Run {
                 command: run.command,
                 is_module: run.is_module,
                 samples: run.samples,
@@ -245,8 +241,9 @@ fn start(python: Python, arguments: Vec<OsString>) -> Started {
                 output: run.output,
             })
         }
-        Ok(arguments) => Started::ExitCode(cli::execute(arguments)),
-    })
+        Ok(arguments) => Either::Left(cli::execute(arguments)),
+    });
+    started.either(|code| code.into_py_any(python), |run| run.into_py_any(python))
 }
 
 /// Prints an error as the command does, and gives its exit code.
