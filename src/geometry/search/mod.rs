@@ -5,14 +5,16 @@
 //! tree keeps a tight box for each node, and is walked by packets of neighbouring queries, one for
 //! each SIMD lane. The packets come from the querying scan's own tree order, which stays coherent
 //! under any rigid mapping, so one tree serves a scan as present and as future, in every convention.
-//! Scattered and k-nearest queries go to kiddo instead: see `neighbours`.
+//! `batch` has that walk, and `near` the queries about single points. k-nearest queries go to kiddo.
 
+mod batch;
 mod build;
 pub mod near;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};
 
+use self::batch::Split;
 use self::build::{Entry, Node, build};
 use super::{Point, Transform};
 
@@ -26,6 +28,7 @@ type Packet = [[f32; LANES]; 3];
 /// Finite points, ordered so that neighbours in space are neighbours in memory.
 pub struct ScanTree {
     nodes: Vec<Node>,
+    splits: Vec<Split>,
     entries: Vec<Entry>,
     /// With the last one repeated, so that the last leaf has a whole step too.
     points: Vec<Point>,
@@ -41,7 +44,7 @@ impl ScanTree {
         points.iter_mut().zip(&entries).for_each(|(point, &[x, y, z, _])| *point = [x, y, z]);
         let packets = points.chunks(LANES).map(packet).collect();
         points.extend(points.last().map(|&last| [last; POINTS_IN_STEP]).into_iter().flatten());
-        Self { nodes, entries, points, packets }
+        Self { splits: Split::of_each(&nodes), nodes, entries, points, packets }
     }
 
     /// The points, in tree order.
@@ -91,72 +94,6 @@ impl ScanTree {
         found.truncate(self.entries.len());
         found
     }
-
-    #[inline(always)]
-    fn search<S: Simd>(
-        &self,
-        simd: S,
-        packets: &[Packet],
-        rows: &[f32; 12],
-        found: &mut [[f32; LANES]],
-    ) {
-        let mut pending = Vec::with_capacity(64);
-        for (packet, found) in packets.iter().zip(found) {
-            let cap = f32x16::load_array_ref(simd, found);
-            let queries = mapped(simd, packet, rows);
-            self.nearest_squared(simd, &queries, cap * cap, &mut pending).sqrt().store_array(found);
-        }
-    }
-
-    /// Goes down the nearer child first, and keeps the other for later while any lane needs it.
-    #[inline(always)]
-    fn nearest_squared<'a, S: Simd>(
-        &'a self,
-        simd: S,
-        queries: &[f32x16<S>; 3],
-        mut best: f32x16<S>,
-        pending: &mut Vec<(&'a Node, f32x16<S>)>,
-    ) -> f32x16<S> {
-        let mut node = &self.nodes[0];
-        loop {
-            let first = node.first as usize;
-            if node.points == 0 {
-                let (left, right) = (&self.nodes[first], &self.nodes[first + 1]);
-                let to_left = squared_to_box(simd, queries, left);
-                let to_right = squared_to_box(simd, queries, right);
-                let wants_left = to_left.simd_lt(best).any_true();
-                let wants_right = to_right.simd_lt(best).any_true();
-                if wants_left && wants_right {
-                    // One lane decides: any order is exact, and a vote costs more than it saves.
-                    let left_is_nearer = to_left[LANES / 2] < to_right[LANES / 2];
-                    pending.push(if left_is_nearer { (right, to_right) } else { (left, to_left) });
-                    node = if left_is_nearer { left } else { right };
-                    continue;
-                }
-                if wants_left || wants_right {
-                    node = if wants_left { left } else { right };
-                    continue;
-                }
-            } else {
-                let count = (node.points as usize).next_multiple_of(POINTS_IN_STEP);
-                for [a, b, c, d] in
-                    self.points[first..first + count].as_chunks::<POINTS_IN_STEP>().0
-                {
-                    // In pairs, so that no minimum waits for the one before it.
-                    let one = squared_to(queries, a).min(squared_to(queries, b));
-                    let other = squared_to(queries, c).min(squared_to(queries, d));
-                    best = best.min(one.min(other));
-                }
-            }
-            node = loop {
-                match pending.pop() {
-                    None => return best,
-                    Some((later, to_later)) if to_later.simd_lt(best).any_true() => break later,
-                    Some(_) => {}
-                }
-            };
-        }
-    }
 }
 
 #[inline(always)]
@@ -199,20 +136,6 @@ fn mapped<S: Simd>(simd: S, packet: &Packet, rows: &[f32; 12]) -> [f32x16<S>; 3]
 #[inline(always)]
 fn squared_length<S: Simd>([x, y, z]: [f32x16<S>; 3]) -> f32x16<S> {
     z.mul_add(z, y.mul_add(y, x * x))
-}
-
-#[inline(always)]
-fn squared_to<S: Simd>([x, y, z]: &[f32x16<S>; 3], point: &Point) -> f32x16<S> {
-    squared_length([*x - point[0], *y - point[1], *z - point[2]])
-}
-
-#[inline(always)]
-fn squared_to_box<S: Simd>(_: S, [x, y, z]: &[f32x16<S>; 3], node: &Node) -> f32x16<S> {
-    squared_length([
-        *x - x.max(node.low[0]).min(node.high[0]),
-        *y - y.max(node.low[1]).min(node.high[1]),
-        *z - z.max(node.low[2]).min(node.high[2]),
-    ])
 }
 
 #[cfg(test)]

@@ -140,7 +140,7 @@ impl<'a> Walk<'a> {
 }
 
 #[inline(always)]
-fn squared_apart(node: &Node, point: &Point) -> f32 {
+pub(super) fn squared_apart(node: &Node, point: &Point) -> f32 {
     // Comparisons, since `f32::max` spends time on NaN.
     let larger = |a: f32, b: f32| if a > b { a } else { b };
     let gap = |axis: usize| {
