@@ -43,6 +43,11 @@ fn commonest_root(scans: &[PathBuf]) -> Option<(PathBuf, Format)> {
         .reduce(|(found, sum), _, (_, count)| (found, sum + count));
     let &((root, format), _) =
         roots.values().max_by_key(|((root, _), count)| (*count, Reverse(*root)))?;
+    // A KITTI drive's folder, and its day's, are datasets too. The widest holds every drive.
+    if format == Format::KittiRaw {
+        let widest = root.ancestors().take(3).take_while(|above| format.loader().recognises(above));
+        return Some((widest.last().unwrap_or(root).into(), format));
+    }
     // One sequence or split is a dataset too, so scans from several mean the folder above them.
     let has_sibling =
         |parent: &&Path| roots.keys().any(|other| *other != root && other.parent() == Some(parent));

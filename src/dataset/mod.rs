@@ -1,10 +1,13 @@
 //! Datasets: sequences of frames with their stored poses, their scans, and the choice of pairs.
 
 pub mod array;
+mod cut_short;
+mod feather;
 pub mod formats;
 mod increments;
 pub mod infos;
 pub mod las_scan;
+mod las_units;
 pub mod locate;
 pub mod lookup;
 pub mod options;
@@ -14,7 +17,9 @@ pub mod ply_scan;
 pub mod pose;
 pub mod pose_file;
 pub mod raw;
+mod raw_layout;
 pub mod scan;
+mod scan_file;
 pub mod sequence;
 pub mod shared_scans;
 pub mod timeline;
@@ -25,14 +30,15 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
-use self::formats::{Format, Request, ScanFile};
+use self::formats::{Format, Request};
 use self::increments::Chains;
 use self::options::{DatasetOptions, PointsFrame};
 use self::pairs::{Frames, Pair};
 use self::pose::{PairPoses, Pose, Reading, StoredPose};
 use self::scan::{Scan, ScanProblem};
+use self::scan_file::ScanFile;
 use self::sequence::{Frame, FrameId, Listings, Sequence, Skip};
-use crate::geometry::Transform;
+use crate::geometry::{Transform, Vector};
 use crate::support::error::{Error, Result, require};
 use crate::support::{files, limits};
 
@@ -46,6 +52,8 @@ pub struct Dataset {
     pub sequences: Vec<Sequence>,
     /// Sequences that a split names and that are not on disk.
     pub absent_sequences: Vec<String>,
+    /// A sentence for the report, where a published lidar mounting stands in for a stored one.
+    pub published_mounting: Option<&'static str>,
     /// What offsets and `pose_shift` count.
     counted: Frames,
     /// One for each sequence.
@@ -75,6 +83,12 @@ impl Dataset {
         (contents.sequences.par_iter_mut())
             .for_each(|sequence| sequence.mark_scans_on_disk(&listings));
 
+        if let Some(lidars) = &options.lidars {
+            let lidars: Vec<Vector> = lidars.iter().copied().map(Vector::from).collect();
+            contents.sequences.iter_mut().for_each(|sequence| sequence.set_lidars(&lidars));
+            contents.published_mounting = None;
+        }
+
         let extrinsic = options.extrinsic.as_ref().map(StoredPose::from_rows).transpose();
         let extrinsic = extrinsic.map_err(|problem| Error::at_key("dataset.extrinsic", problem))?;
         let quaternion = options.quaternion.unwrap_or(loader.quaternion_order());
@@ -83,6 +97,7 @@ impl Dataset {
             options: DatasetOptions {
                 format: Some(format),
                 version: contents.version,
+                columns: options.columns.or(contents.columns),
                 ..options.clone()
             },
             reading: Reading {
@@ -96,6 +111,7 @@ impl Dataset {
             chains: contents.sequences.iter().map(|_| Chains::default()).collect(),
             sequences: contents.sequences,
             absent_sequences: contents.absent_sequences,
+            published_mounting: contents.published_mounting,
             counted,
             root,
         };
@@ -180,12 +196,21 @@ impl Dataset {
             PointsFrame::Sensor => Transform::IDENTITY,
             PointsFrame::World => self.pose(id, &self.reading)?.world_from_scan().inverse(),
         };
+        let (loader, sequence) = (self.format.loader(), &self.sequences[id.sequence]);
+        let columns = self.options.columns.unwrap_or(loader.usual_columns());
         let file =
-            ScanFile { name, bytes: &bytes, columns: self.options.columns, scan_from_stored };
-        let returns = self.format.loader().read_points(&file).map_err(unreadable)?;
-        let sensor = self.sequences[id.sequence].sensor;
-        let scan = Scan::new(returns, sensor, self.options.min_range_m, xxh3_64(&bytes))
+            ScanFile { name, bytes: &bytes, columns, dtype: self.options.dtype, scan_from_stored };
+        let mut returns = loader.read_returns(&file).map_err(unreadable)?;
+        if files::extension(name) == "bin" {
+            let (size, partial_ends) = (bytes.len() as u64, self.format == Format::Folder);
+            cut_short::check_size(&self.root, &sequence.frames, id.index, size, partial_ends)
+                .map_err(unreadable)?;
+        }
+        returns.number_lidars_in_turn(&self.frame(id).rows_of_each_lidar);
+        let min_range_m = self.options.min_range_m;
+        let mut scan = Scan::new(returns.points, sequence.sensor, min_range_m, xxh3_64(&bytes))
             .map_err(unreadable)?;
+        scan.add_lidars(&sequence.other_lidars, returns.lidars);
         if scan.usable.points().is_empty() {
             return Err(self.problem(id, Skip::ScanEmpty, None));
         }

@@ -16,9 +16,9 @@ pub struct DatasetOptions {
     pub path: WrittenPath,
     /// Default: from the layout.
     pub format: Option<Format>,
-    /// An ONCE or Argoverse 2 split. Default: all on disk.
+    /// A split of ONCE, Argoverse 2, Waymo or nuPlan. Default: all on disk.
     pub split: Option<String>,
-    /// The folder of nuScenes tables. Default: the only one on disk.
+    /// The folder of nuScenes tables, or of converted Waymo scans. Default: the only one on disk.
     pub version: Option<String>,
     /// Scene or sequence names. Default: all.
     pub sequences: Option<Vec<String>>,
@@ -40,8 +40,13 @@ pub struct DatasetOptions {
     pub increments: bool,
     /// The unit of the stored poses' translations. Scans and extrinsics are always in metres.
     pub pose_unit: LengthUnit,
-    /// Floats for each point of a `.bin` scan. Default: 5 on nuScenes, else 4.
+    /// Floats for each point of a `.bin` scan. Default: 5 on nuScenes, 6 on Waymo, else 4.
     pub columns: Option<usize>,
+    /// The type of those floats.
+    pub dtype: FloatType,
+    /// Where the lidars are in the frame of the scans' points, the main one first. Default: the
+    /// format's.
+    pub lidars: Option<Vec<[f64; 3]>>,
     /// The frame of a folder dataset's points.
     pub points_frame: PointsFrame,
 }
@@ -54,6 +59,15 @@ pub enum PointsFrame {
     Sensor,
     /// Georeferenced scans.
     World,
+}
+
+/// The floats of a `.bin` scan, by numpy's names.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum FloatType {
+    #[default]
+    Float32,
+    Float64,
 }
 
 impl Default for DatasetOptions {
@@ -74,6 +88,8 @@ impl Default for DatasetOptions {
             increments: false,
             pose_unit: LengthUnit::default(),
             columns: None,
+            dtype: FloatType::default(),
+            lidars: None,
             points_frame: PointsFrame::default(),
         }
     }
@@ -84,6 +100,12 @@ impl DatasetOptions {
         require(self.min_range_m >= 0.0, "dataset.min_range_m", "expected 0 or more")?;
         let columns_fit = self.columns.is_none_or(|columns| (3..=64).contains(&columns));
         require(columns_fit, "dataset.columns", "expected 3 to 64: x, y, z and any others")?;
+        let is_on_a_vehicle =
+            |position: &[f64; 3]| position.iter().all(|value| value.abs() <= 100.0);
+        let lidars_fit = (self.lidars.iter())
+            .all(|lidars| (1..=16).contains(&lidars.len()) && lidars.iter().all(is_on_a_vehicle));
+        let expected = "expected 1 to 16 positions in metres, such as [[1.4, 0, 1.8]]";
+        require(lidars_fit, "dataset.lidars", expected)?;
         let names_some = self.sequences.as_ref().is_none_or(|names| !names.is_empty());
         require(names_some, "dataset.sequences", "the list is empty; remove the key to take all")
     }
@@ -96,6 +118,7 @@ impl DatasetOptions {
             ("infos", self.infos.is_some()),
             ("annotated_only", self.annotated_only),
             ("columns", self.columns.is_some()),
+            ("dtype", self.dtype != FloatType::Float32),
             ("points_frame", self.points_frame != PointsFrame::Sensor),
         ];
         keys.into_iter().filter_map(|(key, is_set)| is_set.then_some(key))

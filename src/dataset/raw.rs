@@ -1,79 +1,58 @@
-//! `.bin` scans: rows of little-endian `f32` with no header, so the row's width has to be checked.
+//! `.bin` scans: rows of little-endian floats with no header, so their layout has to be checked.
 
-use crate::geometry::Point;
-use crate::support::stats;
-
-const USUAL_WIDTHS: [usize; 6] = [3, 4, 5, 6, 7, 8];
+use super::raw_layout::{is_float64, other_width};
+use super::scan::check_point_count;
+use crate::geometry::{Point, Vector};
+use crate::support::limits;
 
 pub fn read_points(bytes: &[u8], columns: usize) -> Result<Vec<Point>, String> {
     let (floats, _) = bytes.as_chunks::<4>();
-    let width = evident_width(floats, columns);
-    // A file that was cut short still shows the width that it should have had.
-    if let Some(width) = width.filter(|&width| width != columns) {
+    if is_float64(floats, columns) {
+        return Err("its values are float64, not float32; if all the scans are, set \
+                    `dataset.dtype = \"float64\"`"
+            .into());
+    }
+    check_layout(floats, columns, bytes.len(), 4)?;
+    let point = |row: &[[u8; 4]]| [row[0], row[1], row[2]].map(f32::from_le_bytes);
+    Ok(floats.chunks_exact(columns).map(point).collect())
+}
+
+pub fn read_float64(bytes: &[u8], columns: usize) -> Result<Vec<Vector>, String> {
+    let (floats, _) = bytes.as_chunks::<8>();
+    let is_far = |x: &&[u8; 8]| f64::from_le_bytes(**x).abs() > limits::COORDINATE_M;
+    let xs = floats.iter().step_by(columns);
+    if xs.clone().filter(is_far).count() > xs.len() / 100 {
+        return Err(
+            "its values are not float64; if they are float32, remove `dataset.dtype`".into()
+        );
+    }
+    check_point_count(floats.len() / columns)?;
+    let narrowed = floats.iter().map(|float| (f64::from_le_bytes(*float) as f32).to_le_bytes());
+    check_layout(&Vec::from_iter(narrowed), columns, bytes.len(), 8)?;
+    let point = |row: &[[u8; 8]]| [row[0], row[1], row[2]].map(f64::from_le_bytes).into();
+    Ok(floats.chunks_exact(columns).map(point).collect())
+}
+
+fn check_layout(
+    floats: &[[u8; 4]],
+    columns: usize,
+    size: usize,
+    float_bytes: usize,
+) -> Result<(), String> {
+    // The width comes first, since a wrong one can leave part of a row over too.
+    if let Some(width) = other_width(floats, columns) {
         return Err(format!(
             "its values repeat every {width} floats, not every {columns}; if the scans have \
              {width} floats a point, set `dataset.columns = {width}`"
         ));
     }
-    if !bytes.len().is_multiple_of(4 * columns) {
+    if !size.is_multiple_of(float_bytes * columns) {
         return Err(format!(
-            "its {} bytes are not a whole number of points of {columns} floats, so it is \
-             truncated or of another layout",
-            bytes.len()
+            "its {size} bytes are not a whole number of points of {columns} floats, so it is \
+             truncated or of another layout"
         ));
     }
-    let point = |row: &[[u8; 4]]| [row[0], row[1], row[2]].map(f32::from_le_bytes);
-    Ok(floats.chunks_exact(columns).map(point).collect())
-}
-
-/// The columns of a scan differ in size and sign, so only the true width, or a multiple of it, sorts
-/// the values into unlike groups. This holds for shuffled scans too. The margin is wide, since some
-/// sensors alternate high and low beams, so rows of twice the stated width may go unnoticed.
-fn evident_width(floats: &[[u8; 4]], stated: usize) -> Option<usize> {
-    // A whole number of rows of any usual width, and enough that chance explains little.
-    const BLOCK: usize = 840;
-    const BLOCKS: usize = 4;
-    let blocks: Vec<usize> = (0..floats.len() / BLOCK).collect();
-    let traits: Vec<(usize, [f64; 2])> = crate::support::random::spread(&blocks, BLOCKS)
-        .flat_map(|block| block * BLOCK..(block + 1) * BLOCK)
-        .map(|position| (position, f32::from_le_bytes(floats[position])))
-        .filter(|(_, value)| value.is_finite())
-        .map(|(position, value)| {
-            let exponent = (value.abs().to_bits() >> 23).clamp(122, 137);
-            (position, [f64::from(exponent) - 127.0, f64::from(value < 0.0)])
-        })
-        .collect();
-    let as_stated = explained_variance(&traits, stated);
-    // The usual case, and one that no other width could beat by the margin below.
-    if traits.len() < BLOCK / 2 || as_stated > 1.0 {
-        return None;
-    }
-    let scores = USUAL_WIDTHS.map(|width| (width, explained_variance(&traits, width)));
-    let (_, best) = stats::worst(scores, |(_, score)| Some(*score))?;
-    let narrowest = scores.iter().find(|(_, score)| *score > 0.9 * best)?;
-    (best > 2.0 * as_stated + 0.1).then_some(narrowest.0)
-}
-
-/// The share of each trait's variance that lies between the columns, summed over both traits.
-fn explained_variance(traits: &[(usize, [f64; 2])], width: usize) -> f64 {
-    let mut columns = vec![(0.0, [0.0; 2]); width];
-    let mut squares = [0.0; 2];
-    for &(position, values) in traits {
-        let (count, sums) = &mut columns[(position as u32 % width as u32) as usize];
-        *count += 1.0;
-        for index in 0..2 {
-            sums[index] += values[index];
-            squares[index] += values[index] * values[index];
-        }
-    }
-    let share = |index: usize| {
-        let sum: f64 = columns.iter().map(|(_, sums)| sums[index]).sum();
-        let baseline = sum * sum / traits.len().max(1) as f64;
-        let by_column =
-            columns.iter().map(|(count, sums)| sums[index].powi(2) / f64::max(*count, 1.0));
-        (by_column.sum::<f64>() - baseline) / (squares[index] - baseline).max(1e-6)
-    };
-    share(0) + share(1)
+    Ok(())
 }
 
 #[cfg(test)]
@@ -110,5 +89,56 @@ mod tests {
     fn a_truncated_scan_is_refused_and_a_tiny_one_is_read() {
         assert!(read_points(&scan(600, 4)[..9590], 4).unwrap_err().contains("truncated"));
         assert_eq!(read_points(&scan(5, 5), 5).unwrap().len(), 5);
+    }
+
+    /// A VLP-16 fires low and high beams in turn, and the high ones often return nothing.
+    fn alternating_beams(features: impl Fn(usize) -> Vec<f32>) -> Vec<f32> {
+        let mut random = random::keyed(1, &[]);
+        let row = |index: usize| {
+            let (azimuth, is_high) = (index as f32 / 1000.0, index % 2 == 1);
+            let range = match is_high {
+                true if azimuth > 2.0 => 0.0,
+                true => random.random_range(20.0..60.0),
+                false => random.random_range(6.0..9.0),
+            };
+            let z = if is_high { 0.1 * range } else { -1.8 };
+            let point = [range * azimuth.cos(), range * azimuth.sin(), z, random.random()];
+            point.into_iter().chain(features(index))
+        };
+        (0..6280).flat_map(row).collect()
+    }
+
+    fn float32(values: Vec<f32>) -> Vec<u8> {
+        values.into_iter().flat_map(f32::to_le_bytes).collect()
+    }
+
+    #[test]
+    fn rows_of_twice_the_width_are_named_and_alternating_beams_are_not() {
+        assert_eq!(read_points(&float32(alternating_beams(|_| vec![])), 4).unwrap().len(), 6280);
+        let features: [fn(usize) -> Vec<f32>; 4] = [
+            |index| vec![(index % 16) as f32, index as f32 * 1e-5, 7.5, 0.3],
+            |index| vec![(index as f32).cos(), (index as f32).sin(), 0.0, 0.01],
+            |index| vec![(index % 255) as f32, (index % 77) as f32, (index % 31) as f32, 1.0],
+            |_| vec![0.0; 4],
+        ];
+        for features in features {
+            let scan = float32(alternating_beams(features));
+            assert!(read_points(&scan, 4).unwrap_err().contains("columns = 8"));
+            assert_eq!(read_points(&scan, 8).unwrap().len(), 6280);
+        }
+    }
+
+    #[test]
+    fn float64_is_named_and_read_on_request() {
+        let values = alternating_beams(|_| vec![]);
+        for scale in [1.0, 1.1] {
+            let widened = values.iter().map(|&value| f64::from(value) * scale);
+            let scan: Vec<u8> = widened.flat_map(f64::to_le_bytes).collect();
+            for columns in [4, 5] {
+                assert!(read_points(&scan, columns).unwrap_err().contains("dataset.dtype"));
+            }
+            assert_eq!(read_float64(&scan, 4).unwrap()[1].x, f64::from(values[4]) * scale);
+        }
+        assert!(read_float64(&scan(600, 4), 4).unwrap_err().contains("not float64"));
     }
 }

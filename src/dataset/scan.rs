@@ -30,6 +30,8 @@ pub struct Scan {
     /// Which of `lidars` saw each of `returns`. Empty if there is one, or the file does not say.
     pub lidar_of_return: Vec<u8>,
     pub fingerprint: u64,
+    /// Whether each row of the file is among `returns`. Empty if all are.
+    is_finite: Vec<bool>,
     min_range_m: f64,
     strata: OnceLock<Strata>,
     patches: PatchCache,
@@ -45,9 +47,12 @@ impl Scan {
         let stored = returns.len();
         check_point_count(stored)?;
         let is_near = |value: &f32| value.abs() <= limits::RETURN_RANGE_M;
+        let mut is_finite = Vec::new();
         // Without a short circuit this pass is vectorised, and it is nearly always the only one.
         if !returns.as_flattened().iter().fold(true, |all, value| all & is_near(value)) {
-            returns.retain(|point| point.iter().all(|value| value.is_finite()));
+            is_finite
+                .extend(returns.iter().map(|point| point.iter().all(|value| value.is_finite())));
+            returns = selected(&returns, &is_finite);
             if let Some(far) = returns.as_flattened().iter().find(|value| !is_near(value)) {
                 return Err(format!(
                     "a return is {:.1e} m from the sensor; raw scans must hold float32 metres, and \
@@ -65,10 +70,28 @@ impl Scan {
             lidars: vec![sensor],
             lidar_of_return: Vec::new(),
             fingerprint,
+            is_finite,
             min_range_m,
             strata: OnceLock::new(),
             patches: PatchCache::default(),
         })
+    }
+
+    /// Keeps, of a value for each row of the file, those of `returns`. `None` if the counts differ.
+    pub fn of_returns<T: Copy>(&self, of_rows: Vec<T>) -> Option<Vec<T>> {
+        (of_rows.len() == self.returns.len() + self.non_finite).then(|| match self.non_finite {
+            0 => of_rows,
+            _ => selected(&of_rows, &self.is_finite),
+        })
+    }
+
+    /// `lidar_of_row` is used only if every lidar that it names has a position.
+    pub fn add_lidars(&mut self, others: &[Vector], lidar_of_row: Vec<u8>) {
+        self.lidars.extend(others);
+        let has_position = |&lidar: &u8| usize::from(lidar) < self.lidars.len();
+        if !others.is_empty() && lidar_of_row.iter().all(has_position) {
+            self.lidar_of_return = self.of_returns(lidar_of_row).unwrap_or_default();
+        }
     }
 
     /// Whether each point is far enough from the sensor not to be the car.
@@ -112,7 +135,10 @@ pub fn beyond(
 }
 
 pub fn shorter_than_promised(points: u64) -> String {
-    format!("it is too short for the {points} points in its header, so it is truncated or damaged")
+    format!(
+        "its header promises {points} points, and the file is shorter than that, so it is \
+         truncated or damaged"
+    )
 }
 
 pub fn check_point_count(count: usize) -> Result<(), String> {

@@ -1,6 +1,6 @@
 //! What every loader produces: sequences of frames with their stored poses.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -54,6 +54,8 @@ pub struct Frame {
     pub on_disk: bool,
     /// False for a sweep between keyframes. Datasets without sweeps have only keyframes.
     pub is_keyframe: bool,
+    /// Where a scan holds the rows of one lidar after another's, how many each has.
+    pub rows_of_each_lidar: Box<[u32]>,
 }
 
 impl Frame {
@@ -66,6 +68,13 @@ impl Frame {
             extrinsic: None,
             on_disk: false,
             is_keyframe: true,
+            rows_of_each_lidar: Box::default(),
+        }
+    }
+
+    pub fn add_token(&mut self, token: String) {
+        if !self.tokens.contains(&token) {
+            self.tokens.push(token);
         }
     }
 }
@@ -75,8 +84,12 @@ pub struct Sequence {
     pub name: String,
     /// In time order.
     pub frames: Vec<Frame>,
-    /// Where the sensor is in the frame of the scans' points.
+    /// Where the main lidar is in the frame of the scans' points.
     pub sensor: Vector,
+    /// Where the vehicle's other lidars are, if the scans merge several.
+    pub other_lidars: Vec<Vector>,
+    /// The info file that lists the frames, if one does.
+    pub info_file: Option<PathBuf>,
     /// The positions of the keyframes among `frames`.
     pub keyframes: Vec<usize>,
     /// The median time between keyframes.
@@ -86,14 +99,35 @@ pub struct Sequence {
 }
 
 impl Sequence {
-    /// Puts the frames in time order. Frames without times stay as they are.
-    pub fn new(name: String, mut frames: Vec<Frame>) -> Self {
-        let time = |frame: &Frame| frame.time_s.unwrap_or(0.0);
-        frames.sort_by(|a, b| time(a).total_cmp(&time(b)));
+    /// Puts the frames in time order. A frame without a time stays behind the one before it.
+    pub fn new(name: String, frames: Vec<Frame>) -> Self {
+        let timed = frames.into_iter().scan(f64::NEG_INFINITY, |latest, frame| {
+            *latest = frame.time_s.unwrap_or(*latest);
+            Some((*latest, frame))
+        });
+        let frames =
+            timed.sorted_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, frame)| frame).collect_vec();
         let keyframes: Vec<usize> = frames.iter().positions(|frame| frame.is_keyframe).collect();
         let keyframe_step_s = usual_step_s(keyframes.iter().map(|&index| &frames[index]));
         let frame_step_s = usual_step_s(frames.iter());
-        Self { name, frames, sensor: Vector::zeros(), keyframes, keyframe_step_s, frame_step_s }
+        let (sensor, other_lidars, info_file) = Default::default();
+        Self {
+            name,
+            frames,
+            sensor,
+            other_lidars,
+            info_file,
+            keyframes,
+            keyframe_step_s,
+            frame_step_s,
+        }
+    }
+
+    /// The main lidar comes first.
+    pub fn set_lidars(&mut self, lidars: &[Vector]) {
+        if let [main, others @ ..] = lidars {
+            (self.sensor, self.other_lidars) = (*main, others.into());
+        }
     }
 
     /// Lists each folder once, which a network disk does far sooner than a look-up for each scan.

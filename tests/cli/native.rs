@@ -56,6 +56,64 @@ fn an_unreadable_scan_fails_and_the_other_pairs_are_still_audited() {
 }
 
 #[test]
+fn a_scan_cut_short_is_named_and_one_that_is_only_smaller_is_not() {
+    let folder = Folder::with_sample("once");
+    let scan = fs::read(folder.path(SCAN)).unwrap();
+    let (rows, blocks) = (scan.len() / 16, scan.len() / 4096);
+    for (size, is_cut) in [
+        (4096 * (blocks / 8), true),
+        (4096 * (blocks * 7 / 10), true),
+        (16 * ((rows * 4 / 10) | 1), true),
+        (16 * ((rows * 7 / 10) | 1), false),
+        (4096 * blocks, false),
+    ] {
+        folder.write(SCAN, &scan[..size]);
+        let report = folder.check(".", &[SOUND]);
+        assert_eq!(codes(&report, "error").contains(&"scan-unreadable"), is_cut, "{size}");
+        if is_cut {
+            assert_has(message(&report, "scan-unreadable"), &[SCAN, "2 pairs", "neighbours"]);
+        }
+    }
+}
+
+#[test]
+fn the_scan_that_lyft_ships_two_floats_short_is_read() {
+    let folder = Folder::with_sample("nuscenes");
+    let name = "samples/LIDAR_TOP/simulated__LIDAR_TOP__1533100000500000.pcd.bin";
+    let short = bytes(floats(folder.path(name)).into_iter().chain([5.0, 5.0, 0.0]));
+    let figures = |report: &Value| of_pairs(report, "/conventions/corrected/distance_m");
+    let whole = folder.check(".", &[SOUND]);
+    folder.write(name, &short);
+    assert_eq!(codes(&folder.check(".", &[SOUND]), "error"), ["scan-unreadable"]);
+    let (lyfts, table) =
+        ("lidar/host-a011_lidar1_1233090652702363606.bin", "v1.0-mini/sample_data.json");
+    folder.write(lyfts, &short);
+    folder.write(table, folder.read(table).replace(name, lyfts));
+    assert_eq!(figures(&folder.check(".", &[SOUND])), figures(&whole));
+}
+
+#[test]
+fn only_annotated_frames_count_on_request() {
+    let (folder, only) = (Folder::with_sample("once"), "dataset.annotated_only=true");
+    let annotate = |sequence: &str, frames: &[usize]| {
+        folder.edit_json(&format!("data/{sequence}/{sequence}.json"), |file| {
+            for (index, frame) in file["frames"].as_array_mut().unwrap().iter_mut().enumerate() {
+                let annos = json!({ "names": ["Car"], "boxes_3d": [[9, 9, 0, 4, 2, 2, 0]] });
+                frame["annos"] = if frames.contains(&index) { annos } else { Value::Null };
+            }
+        })
+    };
+    annotate("000001", &[]);
+    annotate("000002", &[]);
+    folder.run_with("check", ".", &[only]).assert_refused(&["annotated_only", "`annos`"]);
+    annotate("000001", &[0, 2, 4]);
+    for frames in ["pairs.frames=keyframes", "pairs.frames=all"] {
+        assert_eq!(of_pairs(&folder.check(".", &[only, frames]), "/gap_s"), json!([1.0, 1.0]));
+    }
+    assert_eq!(list(&folder.check(".", &[])["pairs"]).len(), 16);
+}
+
+#[test]
 fn returns_that_are_no_numbers_are_dropped_and_counted() {
     let folder = Folder::with_sample("once");
     let clean = folder.check(".", &[SOUND, "pairs.supervision=1"]);

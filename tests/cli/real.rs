@@ -127,7 +127,7 @@ fn las_files_give_their_counts_and_centroids() {
             assert_has(&read.unwrap_err(), &["header promises", "truncated"]);
             continue;
         }
-        let points = read.unwrap_or_else(|problem| panic!("{entry}: {problem}"));
+        let points = read.unwrap_or_else(|problem| panic!("{entry}: {problem}")).points;
         let centroid = [0, 1, 2]
             .map(|axis| points.iter().map(|point| point[axis]).sum::<f64>() / points.len() as f64);
         assert_same_figures(

@@ -43,6 +43,7 @@ def mmdet3d_old(row, frame, sweeps, path="lidar_path", sensor="lidar"):
     return {
         path: f"./data/nuscenes/{row['filename']}",
         "token": row["sample_token"],
+        **({"sample_data_token": row["token"]} if sensor == "sensor" else {}),
         "timestamp": np.int64(row["timestamp"]),
         "ego2global_rotation": frame.ego[0],
         "ego2global_translation": np.array(frame.ego[1]),
@@ -113,6 +114,17 @@ def test_nuscenes_infos_give_the_tables_figures(tmp_path, family, wrapper, proto
         assert_same_rows(found, lidar_audit.check(NUSCENES, set=settings))
 
 
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("frames", ["keyframes", "all"])
+def test_a_keyframe_is_found_by_either_of_its_tokens(tmp_path, order, frames):
+    infos = {"infos": [mmdet3d_old(*keyframe) for keyframe in keyframes()][::order]}
+    row, *_ = next(keyframes())
+    for token in [row["token"], row["sample_token"]]:
+        settings = {"pairs.only": token, "pairs.frames": frames, "pairs.offsets": 0}
+        found = check(NUSCENES, infos, tmp_path / "infos.pkl", **settings)
+        assert {pair["present"] for pair in found.rows} == {row["filename"]}
+
+
 def once_infos():
     files = sorted(SAMPLES.glob("once/data/*/*.json"))
     return [
@@ -127,6 +139,15 @@ def test_once_infos_of_numpy_1_and_2_give_the_sequence_files_figures(tmp_path):
     for infos in [newer, newer.replace(b"numpy._core", b"numpy.core")]:
         found = check(SAMPLES / "once", infos, tmp_path / "infos.pkl")
         assert found.rows == lidar_audit.check(SAMPLES / "once").rows
+
+
+def test_annotated_only_keeps_the_entries_that_have_annos(tmp_path):
+    infos = once_infos()[:5]
+    for index, entry in enumerate(infos):
+        entry["annos"] = None if index % 2 else {"boxes_3d": np.ones((1, 7))}
+    only = {"dataset.annotated_only": True}
+    found = check(SAMPLES / "once", infos, tmp_path / "infos.pkl", **only)
+    assert {row["gap_s"] for row in found.rows} == {1.0}
 
 
 class Touches:
@@ -144,7 +165,9 @@ def test_bad_pickles_are_refused_and_nothing_runs(tmp_path):
         (once_infos() + [Touches(tmp_path / "ran")], r"asks to run `_?io\.open`"),
         ([{"point_cloud": {"lidar_idx": "0"}}], "no ego poses"),
         (circular, "no ego poses"),
-        ([*once_infos(), {"sequence_id": "1", "pose": circular}], "entry 19: `pose`"),
+        ([*once_infos(), {"sequence_id": "1", "pose": [circular, "x"]}], "entry 19: `pose`"),
+        (b"\x80\x04N" + b"\x85" * 500_000 + b".", "no ego poses"),
+        (b"\x80\x04}\x8c\x01k]" + b"Na" * 9_000 + b"s.", "limit"),
         (pickle.dumps(once_infos())[:-50], "truncated"),
         (pickle.dumps(once_infos(), 0), "protocol 2 to 5"),
         (b"\x80\x04" + b"(" * 11_000_000, "limit"),

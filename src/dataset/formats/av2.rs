@@ -1,24 +1,23 @@
 //! Argoverse 2: Feather tables, with points in the ego's frame and poses found by timestamp.
 
-use std::io::Cursor;
 use std::path::Path;
 
-use arrow_array::cast::AsArray;
-use arrow_array::types::{Float16Type, Float32Type, Float64Type, Int64Type, UInt64Type};
-use arrow_array::{Array, RecordBatch};
 use rustc_hash::FxHashMap;
 
-use super::{Contents, Loader, Request, ScanFile, named};
+use super::{Contents, Loader, Request, named};
+use crate::dataset::feather::Feather;
 use crate::dataset::pose::StoredPose;
-use crate::dataset::scan::check_point_count;
+use crate::dataset::scan_file::{Returns, ScanFile};
 use crate::dataset::sequence::{Frame, Sequence, Skip, folder_and_name};
-use crate::geometry::{Point, Vector};
-use crate::support::error::{InFile, Result};
-use crate::support::{files, foreign, limits};
+use crate::geometry::Vector;
+use crate::support::error::{Error, InFile, Result};
+use crate::support::files;
 
 const POSES: &str = "city_SE3_egovehicle.feather";
 const CALIBRATION: &str = "calibration/egovehicle_SE3_sensor.feather";
-const SCANS: &str = "sensors/lidar";
+pub const SCANS: &str = "sensors/lidar";
+/// Lasers 0 to 31 are the upper lidar's, and 32 to 63 the lower one's.
+const LASERS_IN_A_LIDAR: i64 = 32;
 
 pub struct Av2;
 
@@ -56,15 +55,13 @@ impl Loader for Av2 {
         Contents::gather(logs, |log| read_log(root, log))
     }
 
-    fn read_points(&self, file: &ScanFile) -> Result<Vec<Point>, String> {
+    fn read_returns(&self, file: &ScanFile) -> Result<Returns, String> {
         let table = Feather::read(file.bytes)?;
         let [x, y, z] = ["x", "y", "z"].map(|name| table.numbers(name));
-        Ok(x?
-            .into_iter()
-            .zip(y?)
-            .zip(z?)
-            .map(|((x, y), z)| [x as f32, y as f32, z as f32])
-            .collect())
+        let points = itertools::izip!(x?, y?, z?).map(|(x, y, z)| [x as f32, y as f32, z as f32]);
+        let lasers = table.integers("laser_number").unwrap_or_default();
+        let lidars = lasers.iter().map(|&laser| u8::from(laser >= LASERS_IN_A_LIDAR));
+        Ok(Returns { points: points.collect(), lidars: lidars.collect() })
     }
 }
 
@@ -90,7 +87,7 @@ fn read_log(root: &Path, log: &str) -> Result<Option<Sequence>> {
     if !folder.join(POSES).exists() {
         return Ok(None);
     }
-    let poses = from_table(&folder.join(POSES), poses_by_time)?;
+    let poses = poses_by_time(&folder)?;
     let frame = |name: &String| {
         let time_ns: i64 = name.strip_suffix(".feather")?.parse().ok()?;
         let pose = poses.get(&time_ns).copied().unwrap_or(Err(Skip::PoseMissing));
@@ -98,120 +95,31 @@ fn read_log(root: &Path, log: &str) -> Result<Option<Sequence>> {
     };
     let frames =
         files::names_in(&folder.join(SCANS)).in_file(&folder)?.iter().filter_map(frame).collect();
-    let sensor = from_table(&folder.join(CALIBRATION), upper_lidar)?;
-    Ok(Some(Sequence { sensor, ..Sequence::new(folder_and_name(log).1.into(), frames) }))
+    let mut sequence = Sequence::new(folder_and_name(log).1.into(), frames);
+    let calibration = folder.join(CALIBRATION);
+    if !calibration.exists() {
+        let mend = "the calibration is missing; restore it from the log's download";
+        return Err(Error::in_file(&calibration, mend));
+    }
+    sequence.set_lidars(&read_lidars(&calibration).in_file(&calibration)?);
+    Ok(Some(sequence))
 }
 
-fn from_table<T>(path: &Path, read: fn(&Feather) -> Result<T, String>) -> Result<T> {
-    let bytes = files::read_bytes(path, limits::SCAN_BYTES).in_file(path)?;
-    Feather::read(&bytes).and_then(|table| read(&table)).in_file(path)
+/// The poses of the log in `folder`, by their times in nanoseconds.
+pub fn poses_by_time(folder: &Path) -> Result<FxHashMap<i64, Result<StoredPose, Skip>>> {
+    let path = folder.join(POSES);
+    let table = Feather::open(&path).in_file(&path)?;
+    let poses = table.poses().in_file(&path)?.into_iter();
+    let times = table.integers("timestamp_ns").in_file(&path)?;
+    Ok(times.into_iter().zip(poses.map(|pose| pose.map_err(|_| Skip::PoseUnusable))).collect())
 }
 
-fn poses_by_time(table: &Feather) -> Result<FxHashMap<i64, Result<StoredPose, Skip>>, String> {
-    let times = table.column("timestamp_ns", |array| {
-        let unsigned = || {
-            Some(
-                array
-                    .as_primitive_opt::<UInt64Type>()?
-                    .values()
-                    .iter()
-                    .map(|&time| time as i64)
-                    .collect(),
-            )
-        };
-        array.as_primitive_opt::<Int64Type>().map(|times| times.values().to_vec()).or_else(unsigned)
-    })?;
-    Ok(times
-        .into_iter()
-        .zip(table.poses()?.into_iter().map(|pose| pose.map_err(|_| Skip::PoseUnusable)))
-        .collect())
-}
-
-fn upper_lidar(table: &Feather) -> Result<Vector, String> {
-    let is_upper = |name: Option<&str>| name == Some("up_lidar");
-    let rows = table.column("sensor_name", |array| {
-        let large = || Some(array.as_string_opt::<i64>()?.iter().map(is_upper).collect());
-        array
-            .as_string_opt::<i32>()
-            .map(|names| names.iter().map(is_upper).collect())
-            .or_else(large)
-    })?;
-    let (_, pose) = rows
-        .into_iter()
-        .zip(table.poses()?)
-        .find(|(is_upper, _)| *is_upper)
-        .ok_or("no row is for `up_lidar`")?;
-    Ok(pose?.read(Av2.quaternion_order()).translation)
-}
-
-struct Feather(Vec<RecordBatch>);
-
-impl Feather {
-    fn read(bytes: &[u8]) -> Result<Self, String> {
-        let unreadable = |error| format!("not a whole Feather table ({error})");
-        // The reader allocates whatever size the footer claims.
-        let footer = bytes.last_chunk().map(|end| arrow_ipc::reader::read_footer_length(*end));
-        if footer.transpose().map_err(unreadable)?.is_none_or(|length| length > bytes.len()) {
-            return Err("not a whole Feather table (it is shorter than its footer)".into());
-        }
-        foreign::decoded(|| {
-            let (mut batches, mut rows) = (Vec::new(), 0);
-            for batch in arrow_ipc::reader::FileReader::try_new(Cursor::new(bytes), None)
-                .map_err(unreadable)?
-            {
-                let batch = batch.map_err(unreadable)?;
-                rows += batch.num_rows();
-                check_point_count(rows)?;
-                batches.push(batch);
-            }
-            Ok(Self(batches))
-        })
-    }
-
-    /// One column, over all record batches.
-    fn column<T: Clone>(
-        &self,
-        name: &str,
-        read: impl Fn(&dyn Array) -> Option<Vec<T>>,
-    ) -> Result<Vec<T>, String> {
-        let parts: Option<Vec<_>> =
-            self.0.iter().map(|batch| read(batch.column_by_name(name)?)).collect();
-        parts
-            .map(|parts| parts.concat())
-            .ok_or_else(|| format!("the column `{name}` is missing, or of another type"))
-    }
-
-    /// A null is NaN.
-    fn numbers(&self, name: &str) -> Result<Vec<f64>, String> {
-        fn widened<T: arrow_array::ArrowPrimitiveType<Native: Into<f64>>>(
-            array: &dyn Array,
-        ) -> Option<Vec<f64>> {
-            Some(
-                array
-                    .as_primitive_opt::<T>()?
-                    .iter()
-                    .map(|value| value.map_or(f64::NAN, Into::into))
-                    .collect(),
-            )
-        }
-        self.column(name, |array| {
-            widened::<Float16Type>(array)
-                .or_else(|| widened::<Float32Type>(array))
-                .or_else(|| widened::<Float64Type>(array))
-        })
-    }
-
-    fn poses(&self) -> Result<Vec<Result<StoredPose, String>>, String> {
-        let columns = ["qw", "qx", "qy", "qz", "tx_m", "ty_m", "tz_m"]
-            .iter()
-            .map(|name| self.numbers(name))
-            .collect::<Result<Vec<_>, _>>()?;
-        let pose = |row: usize| {
-            StoredPose::from_quaternion(
-                [0, 1, 2, 3].map(|at| columns[at][row]),
-                [4, 5, 6].map(|at| columns[at][row]),
-            )
-        };
-        Ok((0..columns[0].len()).map(pose).collect())
-    }
+/// The upper lidar, and the lower one if it is listed.
+fn read_lidars(path: &Path) -> Result<Vec<Vector>, String> {
+    let table = Feather::open(path)?;
+    let (names, poses) = (table.texts("sensor_name")?, table.poses()?);
+    let row = |lidar: &str| names.iter().position(|name| name == lidar);
+    let rows = [Some(row("up_lidar").ok_or("no row is for `up_lidar`")?), row("down_lidar")];
+    let position = |row: usize| Ok(poses[row].clone()?.read(Av2.quaternion_order()).translation);
+    rows.into_iter().flatten().map(position).collect()
 }

@@ -1,23 +1,24 @@
 //! Any log: a `scans` folder beside a pose file, or a folder of such folders.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::{Contents, Loader, Request, ScanFile};
-use crate::dataset::array::Array;
+use super::{Contents, Loader, Request};
+use crate::dataset::SCAN_EXTENSIONS;
 use crate::dataset::lookup::stem;
 use crate::dataset::pose::QuaternionOrder;
 use crate::dataset::pose_file::{PoseRow, add_times, read_poses};
 use crate::dataset::sequence::{Frame, Sequence, Skip};
-use crate::dataset::{SCAN_EXTENSIONS, las_scan, pcd_scan, ply_scan, raw};
-use crate::geometry::{Point, Transform, Vector, mapped, narrow};
 use crate::support::error::{Error, InFile, Result};
 use crate::support::files;
 use crate::support::words::counted;
 
 /// The name of a root that is itself the one sequence.
 const ONLY_SEQUENCE: &str = "log";
+const BY_NUMBER: &str =
+    "name each scan by its frame number, or remove the first column to join them in order";
 
 pub struct Folder;
 
@@ -31,7 +32,7 @@ impl Loader for Folder {
     }
 
     fn keys(&self) -> &'static [&'static str] {
-        &["columns", "points_frame"]
+        &["columns", "dtype", "points_frame"]
     }
 
     fn contents(&self, request: &Request) -> Result<Contents> {
@@ -47,38 +48,8 @@ impl Loader for Folder {
         })
     }
 
-    fn read_points(&self, file: &ScanFile) -> Result<Vec<Point>, String> {
-        let narrowed = |points: Vec<Vector>| {
-            points.into_iter().map(|point| narrow(&(file.scan_from_stored * point))).collect()
-        };
-        match files::extension(file.name).as_str() {
-            "npy" => Array::from_npy(file.bytes)?.points(&file.scan_from_stored),
-            "las" | "laz" => {
-                let points = las_scan::read_points(file.bytes)?;
-                las_scan::check_in_metres(&points)?;
-                Ok(narrowed(points))
-            }
-            "pcd" => pcd_scan::read_points(file.bytes).map(narrowed),
-            "ply" => ply_scan::read_points(file.bytes).map(narrowed),
-            _ => in_scan_frame(
-                raw::read_points(file.bytes, file.columns.unwrap_or(4))?,
-                &file.scan_from_stored,
-            ),
-        }
-    }
-
     fn quaternion_order(&self) -> QuaternionOrder {
         QuaternionOrder::Xyzw
-    }
-}
-
-fn in_scan_frame(points: Vec<Point>, scan_from_stored: &Transform) -> Result<Vec<Point>, String> {
-    match scan_from_stored.translation.norm() {
-        0.0 if *scan_from_stored == Transform::IDENTITY => Ok(points),
-        far_m if far_m > 100_000.0 => Err(format!(
-            "float32 cannot hold centimetres {far_m:.0} m from zero; store georeferenced scans as LAS or float64 .npy"
-        )),
-        _ => Ok(mapped(&points, scan_from_stored)),
     }
 }
 
@@ -126,6 +97,8 @@ fn read_frames(folder: &Path, prefix: &str) -> Result<Vec<Frame>> {
     }
     let joined = if rows.iter().any(|row| row.scan.is_some()) {
         by_name(scans, &rows)
+    } else if rows.iter().any(|row| row.frame.is_some()) {
+        by_number(scans, &rows)
     } else {
         in_order(scans, &rows)
     };
@@ -207,4 +180,29 @@ fn by_name(scans: Vec<String>, rows: &[PoseRow]) -> Joined<'_> {
     joined.extend(row_of.into_values().map(|row| (absent(row), Some(row))));
     joined.sort_by(|a, b| in_name_order(&a.0, &b.0));
     Ok(joined)
+}
+
+/// A scan's number is the last run of digits in its name, as in `000012.bin` or `cloud_12.pcd`.
+fn by_number(scans: Vec<String>, rows: &[PoseRow]) -> Joined<'_> {
+    let line = rows.first().map_or(1, |row| row.line);
+    let mut joined = BTreeMap::new();
+    for scan in scans {
+        let name = scan.rsplit_once('.').map_or(&*scan, |(name, _)| name);
+        let digits =
+            name.rsplit(|letter: char| !letter.is_ascii_digit()).find(|run| !run.is_empty());
+        let Some(number) = digits.and_then(|digits| digits.parse::<u64>().ok()) else {
+            return Err((line, format!("the rows are numbered, and `{scan}` is not; {BY_NUMBER}")));
+        };
+        if let Some((other, _)) = joined.insert(number, (scan.clone(), None)) {
+            return Err((line, format!("`{other}` and `{scan}` have one number; {BY_NUMBER}")));
+        }
+    }
+    let numbered = || rows.iter().filter_map(|row| Some((row.frame?, row)));
+    if !numbered().any(|(number, _)| joined.contains_key(&number)) {
+        return Err((line, format!("no row has the number of a file in scans/; {BY_NUMBER}")));
+    }
+    for (number, row) in numbered() {
+        joined.entry(number).or_insert_with(|| (number.to_string(), None)).1 = Some(row);
+    }
+    Ok(joined.into_values().collect())
 }

@@ -3,13 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::kitti_files::{Calibration, numbered_files};
 use super::{Contents, Loader, Request};
 use crate::dataset::pose::QuaternionOrder;
-use crate::dataset::pose::StoredPose;
-use crate::dataset::pose_file::{add_times, data_lines, numbers, read_poses};
+use crate::dataset::pose_file::{add_times, read_poses};
 use crate::dataset::sequence::{Frame, Sequence};
 use crate::support::error::{Error, Result};
-use crate::support::{files, limits};
+use crate::support::files;
 
 pub struct Kitti;
 
@@ -23,7 +23,7 @@ impl Loader for Kitti {
     }
 
     fn keys(&self) -> &'static [&'static str] {
-        &["columns"]
+        &["columns", "dtype"]
     }
 
     fn contents(&self, request: &Request) -> Result<Contents> {
@@ -46,10 +46,8 @@ fn read_sequence(request: &Request, name: &str) -> Result<Option<Sequence>> {
     let places = [folder.join("poses.txt"), request.root.join(format!("poses/{name}.txt"))];
     let Some(path) = places.iter().find(|path| path.exists()) else { return Ok(None) };
     let mut rows = read_poses(path)?;
-    let scans = files::names_in(&folder.join("velodyne")).unwrap_or_default();
-    let last =
-        scans.iter().filter_map(|scan| scan.strip_suffix(".bin")?.parse::<usize>().ok()).max();
-    if let Some(last) = last.filter(|&last| last >= rows.len()) {
+    let last = numbered_files(&folder.join("velodyne"), ".bin").pop();
+    if let Some(last) = last.filter(|&last| last >= rows.len() as u64) {
         let problem = format!(
             "the poses end after {}, and the scans go on to {last:06}.bin; there must be one for each",
             rows.len()
@@ -59,29 +57,14 @@ fn read_sequence(request: &Request, name: &str) -> Result<Option<Sequence>> {
     if folder.join("times.txt").exists() {
         add_times(&folder.join("times.txt"), &mut rows)?;
     }
-    let calibration = folder.join("calib.txt");
-    let is_needed = request.options.extrinsic.is_none();
-    let extrinsic = is_needed.then(|| read_extrinsic(&calibration).map(Arc::new)).transpose()?;
+    let read_extrinsic = || {
+        let download = "the odometry benchmark's calibration download";
+        Calibration::read(folder.join("calib.txt"), download)?.matrix(Some("Tr")).map(Arc::new)
+    };
+    let extrinsic = request.options.extrinsic.is_none().then(read_extrinsic).transpose()?;
     let frames = rows.iter().enumerate().map(|(index, row)| Frame {
         extrinsic: extrinsic.clone(),
         ..Frame::new(format!("sequences/{name}/velodyne/{index:06}.bin"), row.time_s, Ok(row.pose))
     });
     Ok(Some(Sequence::new(name.into(), frames.collect())))
-}
-
-fn read_extrinsic(path: &Path) -> Result<StoredPose> {
-    let text = files::read_text(path, limits::CONFIG_BYTES)?;
-    let mut entries =
-        data_lines(&text).filter_map(|(line, text)| Some((line, text.split_once(':')?)));
-    let Some((line, (_, values))) =
-        entries.find(|(_, (key, _))| key.trim().eq_ignore_ascii_case("Tr"))
-    else {
-        let mend = "no line `Tr:`; use the calib.txt of the odometry calibration download, or set `dataset.extrinsic`";
-        return Err(Error::in_file(path, mend));
-    };
-    let rows = numbers(values.trim()).and_then(|numbers| {
-        numbers.try_into().map_err(|_| "expected 12 numbers after `Tr:`".into())
-    });
-    rows.and_then(|rows| StoredPose::from_rows(&rows))
-        .map_err(|problem| Error::at_line(path, line, problem))
 }

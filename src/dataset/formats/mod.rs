@@ -1,11 +1,17 @@
 //! One file for each dataset format, behind [`Loader`].
 
-mod av2;
+pub mod av2;
 mod folder;
 mod kitti;
-mod nuscenes;
-mod nuscenes_rows;
+mod kitti360;
+mod kitti_files;
+mod kitti_raw;
+mod nuplan;
+pub mod nuscenes;
+pub mod nuscenes_rows;
 pub mod once;
+mod request;
+pub mod waymo;
 
 use std::path::Path;
 
@@ -14,14 +20,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use super::options::DatasetOptions;
-use super::pairs::Frames;
+pub use self::request::Request;
+use self::request::{named, read_split, version};
 use super::pose::QuaternionOrder;
-use super::sequence::{Frame, Sequence};
-use super::{infos, raw};
+use super::scan_file::{Returns, ScanFile};
+use super::sequence::Sequence;
 use crate::geometry::volume::Volume;
-use crate::geometry::{Point, Transform};
-use crate::support::error::{Error, Result, require};
+use crate::support::error::{Error, Result};
 use crate::support::{files, words};
 
 /// A dataset's layout on disk.
@@ -37,13 +42,17 @@ use crate::support::{files, words};
     strum::Display,
     VariantArray,
 )]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Format {
     Nuscenes,
     Once,
     Kitti,
     Av2,
+    Waymo,
+    Nuplan,
+    Kitti360,
+    KittiRaw,
     Folder,
 }
 
@@ -58,8 +67,18 @@ pub trait Loader: Sync {
 
     fn contents(&self, request: &Request) -> Result<Contents>;
 
-    fn read_points(&self, file: &ScanFile) -> Result<Vec<Point>, String> {
-        raw::read_points(file.bytes, file.columns.unwrap_or(4))
+    /// Finds the scans of an info file's frames under the root, and says where their lidars are.
+    fn place(&self, contents: Contents, _request: &Request) -> Result<Contents> {
+        Ok(contents)
+    }
+
+    fn read_returns(&self, file: &ScanFile) -> Result<Returns, String> {
+        file.points().map(Returns::from)
+    }
+
+    /// Floats for each point of a `.bin` scan.
+    fn usual_columns(&self) -> usize {
+        4
     }
 
     fn quaternion_order(&self) -> QuaternionOrder {
@@ -71,25 +90,15 @@ pub trait Loader: Sync {
     }
 }
 
-pub struct Request<'a> {
-    pub root: &'a Path,
-    pub options: &'a DatasetOptions,
-    pub frames: Frames,
-}
-
 #[derive(Default)]
 pub struct Contents {
     pub sequences: Vec<Sequence>,
     pub absent_sequences: Vec<String>,
     pub version: Option<String>,
-}
-
-pub struct ScanFile<'a> {
-    pub name: &'a str,
-    pub bytes: &'a [u8],
+    /// The floats for each point that an info file states.
     pub columns: Option<usize>,
-    /// Takes georeferenced points to the sensor's frame, before they are rounded to `f32`.
-    pub scan_from_stored: Transform,
+    /// Says which published mounting stands in for one that the files do not store.
+    pub published_mounting: Option<&'static str>,
 }
 
 impl Format {
@@ -99,6 +108,10 @@ impl Format {
             Self::Once => &once::Once,
             Self::Kitti => &kitti::Kitti,
             Self::Av2 => &av2::Av2,
+            Self::Waymo => &waymo::Waymo,
+            Self::Nuplan => &nuplan::NuPlan,
+            Self::Kitti360 => &kitti360::Kitti360,
+            Self::KittiRaw => &kitti_raw::KittiRaw,
             Self::Folder => &folder::Folder,
         }
     }
@@ -148,77 +161,5 @@ fn unrecognised(root: &Path, formats: &[Format]) -> Error {
     Error::at_key(
         "dataset.path",
         format!("{} is not the root of a dataset; {hint}", root.display()),
-    )
-}
-
-impl Request<'_> {
-    pub fn read(&self) -> Result<(Format, Contents)> {
-        let (root, options) = (self.root, self.options);
-        require(
-            root.is_dir(),
-            "dataset.path",
-            format!("there is no folder {}; set it to the dataset's root", root.display()),
-        )?;
-        // With an info file, only the scans need be on disk.
-        let listed =
-            options.infos.as_ref().map(|path| infos::read(&path.resolved(), self)).transpose()?;
-        let format = listed
-            .as_ref()
-            .map_or_else(|| Format::of(root, options.format), |(format, _)| Ok(*format))?;
-        let agrees = options.format.is_none_or(|stated| stated == format);
-        require(
-            agrees,
-            "dataset.format",
-            format!("the info file is of a {format} dataset; correct one of the two keys"),
-        )?;
-        for key in options.format_keys() {
-            let unused = format!("the {format} format does not take this key; remove it");
-            require(format.loader().keys().contains(&key), format!("dataset.{key}"), unused)?;
-        }
-        let contents = listed.map_or_else(|| format.loader().contents(self), |(_, all)| Ok(all))?;
-        let has_keyframes = contents.sequences.iter().any(|each| !each.keyframes.is_empty());
-        require(
-            has_keyframes || !options.annotated_only,
-            "dataset.annotated_only",
-            "no frame has `annos`, so OpenPCDet's loader would keep none; choose an annotated \
-             split, or set this key to false",
-        )?;
-        Ok((format, contents))
-    }
-
-    /// Sweeps are left out unless they were asked for.
-    pub fn wants(&self, frame: &Frame) -> bool {
-        frame.is_keyframe || self.frames == Frames::All
-    }
-
-    /// Those of `all` that `dataset.sequences` asks for.
-    pub fn chosen<T>(&self, mut all: Vec<T>, name: impl Fn(&T) -> &str) -> Result<Vec<T>> {
-        let Some(wanted) = &self.options.sequences else { return Ok(all) };
-        // `sequences = [0]` means KITTI's `00`.
-        let plain = |name: &str| name.trim_start_matches('0').to_lowercase();
-        let present: rustc_hash::FxHashSet<_> = all.iter().map(|item| plain(name(item))).collect();
-        if let Some(unknown) = wanted.iter().find(|wanted| !present.contains(&plain(wanted))) {
-            let hint = words::suggestion(unknown, all.iter().map(&name));
-            return Err(Error::at_key(
-                "dataset.sequences",
-                format!("no sequence `{unknown}`; {hint}"),
-            ));
-        }
-        let wanted: rustc_hash::FxHashSet<_> = wanted.iter().map(|name| plain(name)).collect();
-        all.retain(|item| wanted.contains(&plain(name(item))));
-        Ok(all)
-    }
-}
-
-/// The one of `on_disk` that the key names, in any letter case.
-fn named<'a>(key: &str, wanted: &str, on_disk: &'a [String]) -> Result<&'a String> {
-    let exact = on_disk.iter().find(|name| *name == wanted);
-    exact.or_else(|| on_disk.iter().find(|name| name.eq_ignore_ascii_case(wanted))).ok_or_else(
-        || {
-            Error::at_key(
-                key,
-                format!("`{wanted}` is not on disk; {}", words::suggestion(wanted, on_disk)),
-            )
-        },
     )
 }

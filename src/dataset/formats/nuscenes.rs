@@ -9,14 +9,13 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::nuscenes_rows::wanted_rows;
-use super::{Contents, Loader, Request, ScanFile, named};
+use super::{Contents, Loader, Request, version};
+use crate::dataset::infos;
 use crate::dataset::pairs::Frames;
 use crate::dataset::pose::StoredPose;
-use crate::dataset::raw;
 use crate::dataset::sequence::{Frame, Sequence, Skip};
-use crate::geometry::Point;
 use crate::support::error::{Error, Result};
-use crate::support::{files, limits, words};
+use crate::support::{files, limits};
 
 const CHANNEL: &str = "LIDAR_TOP";
 
@@ -79,11 +78,11 @@ impl Loader for NuScenes {
     }
 
     fn keys(&self) -> &'static [&'static str] {
-        &["version", "infos", "columns"]
+        &["version", "infos", "columns", "dtype"]
     }
 
     fn contents(&self, request: &Request) -> Result<Contents> {
-        let version = version(request)?;
+        let version = version(request, &versions(request.root))?;
         let tables = &request.root.join(&version);
         let mut scenes = request.chosen(table::<Scene>(tables, "scene")?, |scene| &scene.name)?;
         scenes.sort_by(|a, b| a.name.cmp(&b.name));
@@ -117,31 +116,25 @@ impl Loader for NuScenes {
         Ok(Contents { sequences, version: Some(version), ..Contents::default() })
     }
 
-    fn read_points(&self, file: &ScanFile) -> Result<Vec<Point>, String> {
-        raw::read_points(file.bytes, file.columns.unwrap_or(5))
+    fn place(&self, mut contents: Contents, request: &Request) -> Result<Contents> {
+        // Lyft keeps all its scans in lidar/.
+        infos::relocate(&mut contents.sequences, request.root, |frame| match frame.is_keyframe {
+            true => &["samples/LIDAR_TOP", "lidar"],
+            false => &["sweeps/LIDAR_TOP", "lidar"],
+        });
+        Ok(contents)
+    }
+
+    fn usual_columns(&self) -> usize {
+        5
     }
 }
 
-fn versions(root: &Path) -> Vec<String> {
+pub fn versions(root: &Path) -> Vec<String> {
     files::subfolders(root, |folder| folder.join("sample_data.json").is_file())
 }
 
-fn version(request: &Request) -> Result<String> {
-    match (&request.options.version, versions(request.root).as_slice()) {
-        (Some(wanted), on_disk) => named("dataset.version", wanted, on_disk).cloned(),
-        (None, [only]) => Ok(only.clone()),
-        (None, several) => Err(Error::at_key(
-            "dataset.version",
-            format!(
-                "{} has the tables {}; set this key to one",
-                request.root.display(),
-                words::some_of(several)
-            ),
-        )),
-    }
-}
-
-fn table<Row: DeserializeOwned>(tables: &Path, name: &str) -> Result<Vec<Row>> {
+pub fn table<Row: DeserializeOwned>(tables: &Path, name: &str) -> Result<Vec<Row>> {
     files::read_json(&tables.join(format!("{name}.json")), limits::TABLE_BYTES)
 }
 

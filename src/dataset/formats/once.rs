@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::{Contents, Loader, Request, named};
+use super::{Contents, Loader, Request, read_split};
 use crate::dataset::pose::{QuaternionOrder, StoredPose};
 use crate::dataset::sequence::{Frame, Sequence, Skip};
 use crate::geometry::volume::Volume;
@@ -24,7 +25,8 @@ struct SequenceFile {
 struct FrameRow {
     frame_id: Value,
     pose: Option<Vec<f64>>,
-    annos: Option<Annotations>,
+    /// Left unparsed, so that damaged labels cost no poses.
+    annos: Option<Box<RawValue>>,
 }
 
 #[derive(Deserialize)]
@@ -42,7 +44,7 @@ impl Loader for Once {
     }
 
     fn keys(&self) -> &'static [&'static str] {
-        &["split", "infos", "annotated_only", "columns"]
+        &["split", "infos", "annotated_only", "columns", "dtype"]
     }
 
     fn contents(&self, request: &Request) -> Result<Contents> {
@@ -72,21 +74,8 @@ fn sequence_folders(root: &Path) -> Vec<String> {
     files::subfolders(&root.join("data"), Path::is_dir)
 }
 
-fn sequence_file(root: &Path, name: &str) -> PathBuf {
+pub fn sequence_file(root: &Path, name: &str) -> PathBuf {
     root.join("data").join(name).join(format!("{name}.json"))
-}
-
-fn read_split(root: &Path, split: &str) -> Result<Vec<String>> {
-    let folder = root.join("ImageSets");
-    let lists = files::names_in(&folder).unwrap_or_default();
-    let splits: Vec<_> =
-        lists.iter().filter_map(|name| Some(name.strip_suffix(".txt")?.to_owned())).collect();
-    let list = folder.join(format!("{}.txt", named("dataset.split", split, &splits)?));
-    let text = files::read_text(&list, limits::TABLE_BYTES)?;
-    let mut names: Vec<String> = text.split_whitespace().map(str::to_owned).collect();
-    names.sort_unstable();
-    names.dedup();
-    Ok(names)
 }
 
 fn read_sequence(request: &Request, name: String) -> Result<Sequence> {
@@ -94,11 +83,8 @@ fn read_sequence(request: &Request, name: String) -> Result<Sequence> {
     let file: SequenceFile = files::read_json(&path, limits::TABLE_BYTES)?;
     let frame = |row: FrameRow| {
         let id = row.frame_id.as_str().map_or_else(|| row.frame_id.to_string(), str::to_owned);
-        // OpenPCDet leaves a frame with no boxes out of its info files.
-        let is_annotated =
-            row.annos.is_some_and(|annos| annos.boxes_3d.is_none_or(|boxes| !boxes.is_empty()));
         Ok(Frame {
-            is_keyframe: is_annotated || !request.options.annotated_only,
+            is_keyframe: !request.options.annotated_only || row.annos.is_some_and(has_boxes),
             ..frame(&name, &id, row.pose.as_deref()).in_file(&path)?
         })
     };
@@ -111,6 +97,12 @@ fn read_sequence(request: &Request, name: String) -> Result<Sequence> {
         }
         None => Ok(sequence),
     }
+}
+
+/// OpenPCDet leaves a frame with no boxes out of its info files.
+fn has_boxes(annos: Box<RawValue>) -> bool {
+    let annos = serde_json::from_str::<Annotations>(annos.get()).ok();
+    annos.and_then(|annos| annos.boxes_3d).is_none_or(|boxes| !boxes.is_empty())
 }
 
 /// A frame's id is its time in milliseconds. Some frames have a pose of zeros.

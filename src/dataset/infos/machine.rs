@@ -1,131 +1,137 @@
-//! Reads a pickle of protocol 2 to 5 as plain data. A call is noted, and never made.
+//! Streams the entries of an info pickle as plain data. A call is noted, and never made.
+//!
+//! Python remembers every object of a pickle, in case a later one refers to it. Here a first pass
+//! finds the few that are referred to, so that the second can forget each entry once it is read.
 
+use std::io::{Read, Seek};
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::opcodes::{Op, Opcodes, Step, damaged};
+use super::value::{Callable, Kind, Value};
 use crate::support::limits;
 
-/// A stretch of the file, or of [`Pickle::items`].
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Span(u32, u32);
+/// The keys under which a dict holds its list of entries.
+const ENTRY_LISTS: [&str; 2] = ["infos", "data_list"];
+/// No list inside an entry that is used has more items.
+const MOST_ITEMS: usize = 10_000;
 
-impl Span {
-    pub fn of<T>(self, all: &[T]) -> &[T] {
-        &all[self.0 as usize..self.1 as usize]
-    }
+/// What to keep of each entry.
+pub struct Wanted {
+    /// The keys to keep, in a dict at any depth.
+    pub keys: &'static [&'static str],
+    /// Longer strings and arrays are skipped.
+    pub longest_bytes: usize,
 }
 
-/// Values point into the file and into flat tables, so sharing, cycles and depth cost nothing.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Value {
-    None,
-    Int(i64),
-    Float(f64),
-    Text(Span),
-    Bytes(Span),
-    Tuple(Span),
-    List(u32),
-    /// Its keys and values in turn.
-    Dict(u32),
-    Callable(Callable),
-    Call(u32),
+enum Remembered {
+    /// At this place on the stack, where it may still be filled.
+    Open(usize),
+    Done(Value),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Callable {
-    Reconstruct,
-    FromBuffer,
-    Scalar,
-    Dtype,
-    /// How protocol 2 writes bytes.
-    Encode,
-    Mapping,
-    /// A plain type whose values no frame needs.
-    Inert,
-}
-
-pub struct Call {
-    pub callable: Callable,
-    pub arguments: Span,
-    /// Empty until the pickle sets it.
-    pub state: Span,
-}
-
-pub struct Pickle<'a> {
-    pub bytes: &'a [u8],
-    pub items: Vec<Value>,
-    pub containers: Vec<Vec<Value>>,
-    pub calls: Vec<Call>,
-}
-
-struct Machine<'a> {
-    pickle: Pickle<'a>,
-    position: usize,
+struct Machine<'a, R> {
+    opcodes: Opcodes<R>,
+    wanted: &'a Wanted,
+    visit: &'a mut dyn FnMut(&Value) -> Step,
     stack: Vec<Value>,
     marks: Vec<usize>,
-    memo: Vec<Value>,
+    recalled: FxHashSet<usize>,
+    memo: FxHashMap<usize, Remembered>,
+    memo_length: usize,
+    /// The place on the stack and the slot of each open value in the memo, lowest place first.
+    open: Vec<(usize, usize)>,
+    /// Items put into containers, in all and since entries were last handed over.
+    stored: [usize; 2],
+    empty: Rc<[Value]>,
+    /// What `visit` found wrong, which has no place in the file.
+    refusal: Option<String>,
 }
 
-type Step<T = ()> = Result<T, String>;
-
-fn damaged<T>(what: &str) -> Step<T> {
-    Err(format!("{what}, so the pickle is damaged or truncated; write it again"))
+/// Gives `visit` each item of the pickled list, or of the dict's `infos` or `data_list`.
+pub fn for_each_entry(
+    mut source: impl Read + Seek,
+    wanted: &Wanted,
+    visit: &mut dyn FnMut(&Value) -> Step,
+) -> Step {
+    let recalled = recalled_slots(Opcodes::new(&mut source)?);
+    let mut machine = Machine {
+        opcodes: Opcodes::new(source)?,
+        wanted,
+        visit,
+        stack: Vec::new(),
+        marks: Vec::new(),
+        recalled,
+        memo: FxHashMap::default(),
+        memo_length: 0,
+        open: Vec::new(),
+        stored: [0; 2],
+        empty: Rc::new([]),
+        refusal: None,
+    };
+    let root = machine.run().map_err(|problem| {
+        let placed = format!("near byte {}: {problem}", machine.opcodes.position);
+        machine.refusal.take().unwrap_or(placed)
+    })?;
+    // A tuple of entries is whole only now. A list has been emptied on the way.
+    let list = ENTRY_LISTS.iter().find_map(|key| root.get(key)).unwrap_or(&root).items();
+    let list = list.ok_or("expected a list of frames, or a dict with `infos` or `data_list`")?;
+    list.iter().try_for_each(machine.visit)
 }
 
-/// The pickle's tables, and the value that it holds.
-pub fn load(bytes: &[u8]) -> Result<(Pickle<'_>, Value), String> {
-    if !matches!(bytes, [0x80, 2..=5, ..]) {
-        return Err(
-            "not a pickle of protocol 2 to 5; expected an info file as pickle.dump writes it"
-                .into(),
-        );
+/// It stops at any damage, which the second pass then names.
+fn recalled_slots(mut opcodes: Opcodes<impl Read + Seek>) -> FxHashSet<usize> {
+    let mut slots = FxHashSet::default();
+    loop {
+        match opcodes.next() {
+            Ok(Op::Recall(slot)) if slot as u64 <= opcodes.position => _ = slots.insert(slot),
+            Ok(Op::Text(length) | Op::Bytes(length) | Op::Long(length))
+                if opcodes.skip(length).is_err() =>
+            {
+                return slots;
+            }
+            Ok(Op::Stop) | Err(_) => return slots,
+            Ok(_) => {}
+        }
     }
-    let pickle = Pickle { bytes, items: Vec::new(), containers: Vec::new(), calls: Vec::new() };
-    let mut machine =
-        Machine { pickle, position: 2, stack: Vec::new(), marks: Vec::new(), memo: Vec::new() };
-    match machine.run() {
-        Ok(root) => Ok((machine.pickle, root)),
-        Err(problem) => Err(format!("near byte {}: {problem}", machine.position)),
-    }
 }
 
-impl<'a> Machine<'a> {
-    /// The opcodes are those of Python's `pickletools`.
+impl<R: Read + Seek> Machine<'_, R> {
     fn run(&mut self) -> Step<Value> {
         loop {
-            let [opcode] = self.fixed()?;
-            let value = match opcode {
-                b'.' => return self.pop(),
-                b'N' => Value::None,
-                0x88 | 0x89 => Value::Int(i64::from(opcode == 0x88)),
-                b'K' => Value::Int(self.unsigned::<1>()? as i64),
-                b'M' => Value::Int(self.unsigned::<2>()? as i64),
-                b'J' => Value::Int(i32::from_le_bytes(self.fixed()?).into()),
-                0x8a => long(self.counted::<1>()?.of(self.pickle.bytes)),
-                0x8b => long(self.counted::<4>()?.of(self.pickle.bytes)),
-                b'G' => Value::Float(f64::from_be_bytes(self.fixed()?)),
-                0x8c => Value::Text(self.counted::<1>()?),
-                b'X' => Value::Text(self.counted::<4>()?),
-                0x8d => Value::Text(self.counted::<8>()?),
-                b'C' | b'U' => Value::Bytes(self.counted::<1>()?),
-                b'B' | b'T' => Value::Bytes(self.counted::<4>()?),
-                0x8e | 0x96 => Value::Bytes(self.counted::<8>()?),
-                b')' => Value::Tuple(Span(0, 0)),
-                0x85..=0x87 => {
-                    self.tuple(self.stack.len().checked_sub(usize::from(opcode - 0x84)))?
+            let value = match self.opcodes.next()? {
+                Op::Stop => return self.pop(),
+                Op::None => Value::None,
+                Op::Int(number) => Value::Int(number),
+                Op::Float(number) => Value::Float(number),
+                Op::Long(length) => self.opcodes.take(length, 8)?.map_or(Value::Skipped, long),
+                Op::Text(length) | Op::Bytes(length) => {
+                    let bytes = self.opcodes.take(length, self.wanted.longest_bytes)?;
+                    bytes.map_or(Value::Skipped, |bytes| Value::Bytes(bytes.into()))
                 }
-                b't' | 0x91 => self.mark().and_then(|mark| self.tuple(Some(mark)))?,
-                b']' | 0x8f => Value::List(self.container()?),
-                b'}' => Value::Dict(self.container()?),
-                b'h' => self.unsigned::<1>().and_then(|slot| self.recall(slot))?,
-                b'j' => self.unsigned::<4>().and_then(|slot| self.recall(slot))?,
-                b'c' => callable(self.line()?, self.line()?)?,
-                0x93 => match (self.pop()?, self.pop()?) {
-                    (Value::Text(name), Value::Text(module)) => {
-                        callable(module.of(self.pickle.bytes), name.of(self.pickle.bytes))?
+                Op::Global(callable) => Value::Callable(callable),
+                Op::StackGlobal => match (self.pop()?, self.pop()?) {
+                    (Value::Bytes(name), Value::Bytes(module)) => {
+                        Value::Callable(Callable::named(&module, &name)?)
                     }
                     _ => return damaged("a global has no name"),
                 },
-                b'R' => self.call()?,
-                _ => {
-                    self.change(opcode)?;
+                Op::EmptyList => Value::group(Kind::List, self.empty.clone()),
+                Op::EmptyDict => Value::group(Kind::Dict, self.empty.clone()),
+                Op::Tuple(count) => {
+                    let from = self.close(count)?;
+                    self.charge(self.stack.len() - from)?;
+                    Value::group(Kind::Tuple, self.stack.drain(from..).collect())
+                }
+                Op::Call => self.call()?,
+                Op::Recall(slot) => match self.memo.get(&slot) {
+                    Some(Remembered::Open(place)) => self.stack[*place].clone(),
+                    Some(Remembered::Done(value)) => value.clone(),
+                    None => return damaged("a memo entry is missing"),
+                },
+                other => {
+                    self.change(other)?;
                     continue;
                 }
             };
@@ -134,141 +140,129 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// The opcodes that push nothing.
-    #[inline]
-    fn change(&mut self, opcode: u8) -> Step {
-        match opcode {
-            b'(' => {
+    /// The instructions that push nothing.
+    #[inline(always)]
+    fn change(&mut self, op: Op) -> Step {
+        match op {
+            Op::Mark => {
                 self.marks.push(self.stack.len());
                 within(self.marks.len(), limits::PICKLE_STACK, "levels of nesting")
             }
-            0x94 => self.remember(self.memo.len()),
-            b'q' => self.unsigned::<1>().and_then(|slot| self.remember(slot)),
-            b'r' => self.unsigned::<4>().and_then(|slot| self.remember(slot)),
-            b'a' => self.fill(self.stack.len().checked_sub(1)),
-            b's' => self.fill(self.stack.len().checked_sub(2)),
-            b'e' | b'u' | 0x90 => self.mark().and_then(|mark| self.fill(Some(mark))),
-            b'b' => {
-                if let (Value::Tuple(state), Some(&Value::Call(call))) =
-                    (self.pop()?, self.stack.last())
-                {
-                    self.pickle.calls[call as usize].state = state;
-                }
+            Op::Remember(slot) => self.remember(slot.unwrap_or(self.memo_length)),
+            Op::Fill(count) => self.fill(count),
+            Op::Drop(count) => self.close(count).map(|from| self.stack.truncate(from)),
+            Op::Build => {
+                let state = self.pop()?;
+                self.stack.last_mut().into_iter().for_each(|object| object.set_state(&state));
                 Ok(())
             }
-            b'0' => self.pop().map(drop),
-            b'1' => self.mark().map(|mark| self.stack.truncate(mark)),
-            0x95 => self.fixed::<8>().map(drop),
-            0x98 => Ok(()),
-            _ => Err(format!(
-                "the opcode {opcode:#04x} builds an object or is unknown; only numpy arrays and plain containers are read"
-            )),
+            _ => Ok(()),
         }
-    }
-
-    #[inline]
-    fn take(&mut self, count: usize) -> Step<Span> {
-        let start = self.position;
-        match start.checked_add(count).filter(|&end| end <= self.pickle.bytes.len()) {
-            Some(end) => {
-                self.position = end;
-                Ok(Span(start as u32, end as u32))
-            }
-            None => damaged("the file ends early"),
-        }
-    }
-
-    #[inline]
-    fn fixed<const N: usize>(&mut self) -> Step<[u8; N]> {
-        let bytes = self.take(N)?.of(self.pickle.bytes);
-        Ok(std::array::from_fn(|index| bytes[index]))
-    }
-
-    #[inline]
-    fn unsigned<const N: usize>(&mut self) -> Step<usize> {
-        Ok(self.fixed::<N>()?.iter().rev().fold(0, |number, &byte| number << 8 | usize::from(byte)))
-    }
-
-    #[inline]
-    fn counted<const N: usize>(&mut self) -> Step<Span> {
-        let count = self.unsigned::<N>()?;
-        self.take(count)
-    }
-
-    fn line(&mut self) -> Step<&'a [u8]> {
-        let length = memchr::memchr(b'\n', &self.pickle.bytes[self.position..])
-            .map_or(usize::MAX, |end| end + 1);
-        Ok(self.take(length)?.of(self.pickle.bytes).trim_ascii_end())
-    }
-
-    #[inline]
-    fn pop(&mut self) -> Step<Value> {
-        self.stack.pop().map_or_else(|| damaged("a value is missing"), Ok)
-    }
-
-    #[inline]
-    fn mark(&mut self) -> Step<usize> {
-        self.marks.pop().map_or_else(|| damaged("a mark is missing"), Ok)
     }
 
     #[inline]
     fn remember(&mut self, slot: usize) -> Step {
-        match self.stack.last() {
-            Some(&value) if slot < self.memo.len() => self.memo[slot] = value,
-            // Python 2 counts from 1.
-            Some(&value) if slot <= self.memo.len() + 1 => self.memo.resize(slot + 1, value),
-            _ => return damaged("a memo entry is out of place"),
+        // Python 2 counts from 1.
+        if self.stack.is_empty() || slot > self.memo_length + 1 {
+            return damaged("a memo entry is out of place");
         }
-        self.within_budget(self.memo.len(), "objects")
+        self.memo_length = self.memo_length.max(slot + 1);
+        if self.recalled.contains(&slot) {
+            let place = self.stack.len() - 1;
+            self.memo.insert(slot, Remembered::Open(place));
+            self.open.push((place, slot));
+            within(self.open.len(), limits::PICKLE_STACK, "values open at once")?;
+        }
+        within(self.memo_length, 1_000_000 + self.opcodes.position as usize / 3, "objects")
     }
 
+    /// Where the last `count` values start, or those since the mark. They are about to leave the
+    /// stack, so the memo takes its copies.
     #[inline]
-    fn recall(&self, slot: usize) -> Step<Value> {
-        self.memo.get(slot).copied().map_or_else(|| damaged("a memo entry is missing"), Ok)
-    }
-
-    fn tuple(&mut self, from: Option<usize>) -> Step<Value> {
-        let Some(from) = from.filter(|&from| from <= self.stack.len()) else {
-            return damaged("a tuple lacks its items");
+    fn close(&mut self, count: Option<usize>) -> Step<usize> {
+        let from = match count {
+            Some(count) => self.stack.len().checked_sub(count),
+            None => self.marks.pop().filter(|&mark| mark <= self.stack.len()),
         };
-        let start = self.pickle.items.len();
-        self.pickle.items.extend(self.stack.drain(from..));
-        self.within_budget(self.pickle.items.len(), "items in tuples")?;
-        Ok(Value::Tuple(Span(start as u32, self.pickle.items.len() as u32)))
-    }
-
-    /// An object takes one byte to ask for and many to hold, so their number is tied to the bytes read.
-    #[inline]
-    fn within_budget(&self, count: usize, what: &str) -> Step {
-        within(count, limits::PICKLE_VALUES.min(1_000_000 + self.position / 3), what)
-    }
-
-    fn container(&mut self) -> Step<u32> {
-        self.pickle.containers.push(Vec::new());
-        self.within_budget(self.pickle.containers.len(), "lists and dicts")?;
-        Ok(self.pickle.containers.len() as u32 - 1)
-    }
-
-    /// Moves the stack from `from` on into the container below it.
-    fn fill(&mut self, from: Option<usize>) -> Step {
-        match from.and_then(|from| Some((from, *self.stack.get(from.checked_sub(1)?)?))) {
-            Some((from, Value::List(container) | Value::Dict(container))) => {
-                let container = &mut self.pickle.containers[container as usize];
-                container.extend(self.stack.drain(from..));
-                within(container.len(), limits::PICKLE_STACK, "items in one list")
+        let Some(from) = from else { return damaged("a value or a mark is missing") };
+        while let Some((place, slot)) = self.open.pop_if(|(place, _)| *place >= from) {
+            if matches!(self.memo.get(&slot), Some(Remembered::Open(own)) if *own == place) {
+                self.memo.insert(slot, Remembered::Done(self.stack[place].clone()));
             }
-            _ => damaged("items have no list or dict to go in"),
         }
+        Ok(from)
+    }
+
+    fn pop(&mut self) -> Step<Value> {
+        self.close(Some(1))?;
+        Ok(self.stack.pop().unwrap_or(Value::None))
+    }
+
+    /// An item takes one byte to ask for and many to hold or copy, so their number is tied to the
+    /// bytes read.
+    #[inline]
+    fn charge(&mut self, items: usize) -> Step {
+        self.stored = self.stored.map(|stored| stored + items);
+        within(self.stored[0], 1_000_000 + 4 * self.opcodes.position as usize, "items")?;
+        within(self.stored[1], limits::PICKLE_VALUES, "items in 1000 entries")
+    }
+
+    fn fill(&mut self, count: Option<usize>) -> Step {
+        let from = self.close(count)?;
+        let (below, added) = self.stack.split_at(from);
+        let (kind, earlier) = match below.last() {
+            Some(Value::Group { kind: Kind::List, .. }) if self.holds_entries(from - 1) => {
+                self.stored[1] = 0;
+                let outcome = self.stack.drain(from..).try_for_each(|entry| (self.visit)(&entry));
+                return outcome.inspect_err(|refusal| self.refusal = Some(refusal.clone()));
+            }
+            Some(Value::Group { kind: kind @ (Kind::List | Kind::Dict), items, .. }) => {
+                (*kind, items.clone())
+            }
+            Some(Value::Skipped) => {
+                self.stack.truncate(from);
+                return Ok(());
+            }
+            _ => return damaged("items have no list or dict to go in"),
+        };
+        if kind == Kind::Dict {
+            let mut end = from;
+            for key in (from..from + added.len() / 2 * 2).step_by(2) {
+                let mut keys = self.wanted.keys.iter().chain(&ENTRY_LISTS);
+                if keys.any(|wanted| self.stack[key].is_text(wanted)) {
+                    self.stack.swap(end, key);
+                    self.stack.swap(end + 1, key + 1);
+                    end += 2;
+                }
+            }
+            self.stack.truncate(end);
+        }
+        let length = earlier.len() + self.stack.len() - from;
+        self.charge(length)?;
+        let items = earlier.iter().cloned().chain(self.stack.drain(from..)).collect();
+        self.stack[from - 1] =
+            if length <= MOST_ITEMS { Value::group(kind, items) } else { Value::Skipped };
+        Ok(())
+    }
+
+    /// Whether the list at this place on the stack is the pickle's list of entries.
+    fn holds_entries(&self, place: usize) -> bool {
+        let is_root_dict = matches!(self.stack[0], Value::Group { kind: Kind::Dict, .. });
+        place == 0
+            || (is_root_dict
+                && self.marks.len() <= 1
+                && ENTRY_LISTS.iter().any(|key| self.stack[place - 1].is_text(key)))
     }
 
     fn call(&mut self) -> Step<Value> {
         match (self.pop()?, self.pop()?) {
-            (_, Value::Callable(Callable::Mapping)) => self.container().map(Value::Dict),
-            (Value::Tuple(arguments), Value::Callable(callable)) => {
-                self.pickle.calls.push(Call { callable, arguments, state: Span(0, 0) });
-                self.within_budget(self.pickle.calls.len(), "arrays")?;
-                Ok(Value::Call(self.pickle.calls.len() as u32 - 1))
+            (_, Value::Callable(Callable::Mapping)) => {
+                Ok(Value::group(Kind::Dict, self.empty.clone()))
             }
+            (Value::Group { kind: Kind::Tuple, depth, items }, Value::Callable(callable)) => {
+                Ok(Value::Group { kind: Kind::Call(callable), depth, items })
+            }
+            (Value::Skipped, Value::Callable(_)) => Ok(Value::Skipped),
             _ => damaged("something that is no function is called"),
         }
     }
@@ -279,42 +273,12 @@ fn within(count: usize, limit: usize, what: &str) -> Step {
     if count <= limit {
         Ok(())
     } else {
-        Err(format!(
-            "it has more than {limit} {what}, which is the limit here; is it an info file?"
-        ))
+        Err(format!("it is over the limit of {limit} {what}; check that it is an info file"))
     }
 }
 
-/// An integer too long for 64 bits is no time or id, so its value is not kept.
+/// A little-endian integer of up to 8 bytes, in two's complement.
 fn long(bytes: &[u8]) -> Value {
     let sign = if bytes.last().is_some_and(|&last| last >= 0x80) { -1 } else { 0 };
-    if bytes.len() > 8 {
-        Value::None
-    } else {
-        Value::Int(bytes.iter().rev().fold(sign, |number, &byte| number << 8 | i64::from(byte)))
-    }
-}
-
-fn callable(module: &[u8], name: &[u8]) -> Step<Value> {
-    let [module, name] =
-        [module, name].map(|text| String::from_utf8_lossy(&text[..text.len().min(200)]));
-    Ok(Value::Callable(match (&*module.replace("numpy._core", "numpy.core"), &*name) {
-        ("numpy.core.multiarray", "_reconstruct") => Callable::Reconstruct,
-        ("numpy.core.multiarray", "scalar") => Callable::Scalar,
-        ("numpy.core.numeric", "_frombuffer") => Callable::FromBuffer,
-        ("numpy", "dtype") => Callable::Dtype,
-        ("_codecs", "encode") => Callable::Encode,
-        ("collections", "OrderedDict" | "defaultdict") => Callable::Mapping,
-        ("numpy", "ndarray")
-        | (
-            "builtins" | "__builtin__",
-            "bytes" | "bytearray" | "set" | "frozenset" | "list" | "dict",
-        ) => Callable::Inert,
-        _ => {
-            return Err(format!(
-                "it asks to run `{module}.{name}`, and nothing in a pickle is run; save the infos \
-                 with only numpy arrays and plain containers"
-            ));
-        }
-    }))
+    Value::Int(bytes.iter().rev().fold(sign, |number, &byte| number << 8 | i64::from(byte)))
 }
