@@ -48,6 +48,12 @@ impl Neighbours {
 pub fn thinned(points: &[Point], voxel_m: f32) -> Vec<Point> {
     // Shifted so that truncation, which is cheaper than `floor`, rounds every return the same way.
     let voxel = |point: &Point| point.map(|value| (f64::from(value / voxel_m) + 1e7) as u32);
-    let mut seen = FxHashSet::with_capacity_and_hasher(points.len() / 2, Default::default());
-    points.iter().copied().filter(|point| seen.insert(voxel(point))).collect()
+    let mut seen = FxHashSet::with_capacity_and_hasher(points.len() / 8, Default::default());
+    // Most returns are in the voxel of the one before, which needs no look-up.
+    let mut last = None;
+    let is_first = |point: &Point| {
+        let voxel = voxel(point);
+        last.replace(voxel) != Some(voxel) && seen.insert(voxel)
+    };
+    points.iter().copied().filter(is_first).collect()
 }

@@ -28,7 +28,9 @@ pub fn structure_mask(points: &[Point]) -> Vec<bool> {
                 lowest.len() as u32 - 1
             })
         };
-        lowest[cell as usize] = z.min(lowest[cell as usize]);
+        // A comparison, since each point waits for the one before and `f32::min` is slower.
+        let low = &mut lowest[cell as usize];
+        *low = if z < *low { z } else { *low };
         cell
     };
     let near_cells = map_points(points, &Transform::IDENTITY, near_cell);
