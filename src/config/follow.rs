@@ -65,7 +65,7 @@ pub fn follow(
             && takes(format, "dataset.infos")
             && settings.get("dataset.infos").is_none()
         {
-            unaudited = offer_infos(settings, info_files, evidence)?;
+            unaudited = offer_infos(settings, format, info_files, evidence)?;
         }
         unaudited.extend(others);
     }
@@ -175,6 +175,7 @@ fn agrees(settings: &Settings, key: &str, entry: &Entry) -> bool {
 /// Sets `dataset.infos` to the first file that is on disk, and says why each other is unaudited.
 fn offer_infos(
     settings: &mut Settings,
+    format: Format,
     all: Result<Vec<InfoFile>>,
     evidence: Evidence,
 ) -> Result<Vec<Entry>> {
@@ -189,12 +190,17 @@ fn offer_infos(
         return Ok(Vec::new());
     }
     let root = root(settings)?;
+    // With nothing to take its place, a missing file is set all the same, so that the error names it.
+    let is_only_source = matches!(format, Format::Waymo | Format::Nuplan)
+        && evidence == Evidence::Declared
+        && all.len() == 1
+        && !format.loader().recognises(&root);
     let mut unaudited = Vec::new();
     for InfoFile { name, folder, place } in all {
         let place = Place { base: folder.unwrap_or_else(|| root.clone()), ..place };
         let is_on_disk = files::resolve(&place.base, &name).is_file();
         let entry = |text: String| Entry { value: text.into(), place, parts: Vec::new() };
-        if !is_on_disk {
+        if !is_on_disk && !is_only_source {
             unaudited.push(entry(format!(
                 "Training reads the info file `{name}`, which is not on disk. Set `dataset.infos` to \
                  it, or choose the dataset's own tables with `--set dataset.infos=`."

@@ -7,8 +7,16 @@ use crate::support::error::Result;
 use crate::support::words;
 
 /// What a class's name holds, in lower case and without `_`.
-const NAMES: [(&str, Format); 3] =
-    [("nuscenes", Format::Nuscenes), ("lyft", Format::Nuscenes), ("semantickitti", Format::Kitti)];
+const NAMES: [(&str, Format); 8] = [
+    ("nuscenes", Format::Nuscenes),
+    ("lyft", Format::Nuscenes),
+    ("waymo", Format::Waymo),
+    ("nuplan", Format::Nuplan),
+    ("openscene", Format::Nuplan),
+    ("kitti360", Format::Kitti360),
+    ("kittiraw", Format::KittiRaw),
+    ("semantickitti", Format::Kitti),
+];
 
 pub fn format_of(class: &Node) -> Result<Format> {
     let name = class.class_name()?;

@@ -33,6 +33,10 @@ pub fn stated(root: &Node, chosen: Option<(&str, &Node)>, folder: &Path) -> Resu
     } else if let (Some(Format::Once), Ok(class)) = (format, &class) {
         dataset.push(("dataset.split", stated::text(split(data, "train"), "DATA_SPLIT")));
         dataset.push(("dataset.annotated_only", Ok(Some(Entry::new(true, class, class_name)))));
+    } else if format == Some(Format::Waymo) {
+        let tag = stated::text(data.get("PROCESSED_DATA_TAG"), "PROCESSED_DATA_TAG");
+        dataset.push(("dataset.version", tag));
+        dataset.push(("dataset.split", stated::text(split(data, "train"), "DATA_SPLIT")));
     }
     let volume = need(data, "POINT_CLOUD_RANGE")
         .and_then(|range| stated::volume(range, "POINT_CLOUD_RANGE"));
@@ -114,8 +118,11 @@ fn split<'a>(data: &'a Node, mode: &str) -> Option<&'a Node> {
 }
 
 /// `INFO_PATH` is keyed by the split's name on ONCE, and by the mode on nuScenes. 3DTrans'
-/// semi-supervised configs train on a `raw` split as well.
+/// semi-supervised configs train on a `raw` split as well. Waymo's loader reads a file for each segment instead.
 fn info_files(data: &Node, format: Option<Format>) -> Result<Vec<InfoFile>> {
+    if format == Some(Format::Waymo) {
+        return Ok(Vec::new());
+    }
     let train = split(data, "train").filter(|_| format == Some(Format::Once));
     let raw = split(data, "raw").map(Node::text).transpose()?;
     let mut files = Vec::new();

@@ -1,8 +1,8 @@
 //! Whether the audit is of all the data that training reads.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::mmdet3d::{DATASET, release_one};
+use super::mmdet3d::{DATASET, release_one, release_zero};
 use super::{Folder, ONCE};
 use crate::harness::{assert_has, list};
 
@@ -11,6 +11,38 @@ fn unaudited(folder: &Folder, arguments: &[&str]) -> Vec<String> {
         Value::Null => Vec::new(),
         items => list(&items).iter().map(|item| item.as_str().unwrap().into()).collect(),
     }
+}
+
+#[test]
+fn each_dataset_class_gives_its_format_and_its_own_keys() {
+    let yaml = |class: &str, rest: &str| {
+        ("a.yaml", ONCE.replace("ONCE", class).replace("../data/once", "d") + rest)
+    };
+    let python = |class: &str| {
+        let text = release_zero("dict(type='LoadPointsFromFile', load_dim=6)");
+        ("a.py", text.replace("NuScenes", class).replace("data/nus", "d"))
+    };
+    for ((name, text), expected) in [
+        (
+            yaml("Waymo", "PROCESSED_DATA_TAG: v5\nDATA_SPLIT: {train: train}"),
+            json!({"path": "d", "format": "waymo", "version": "v5", "split": "train"}),
+        ),
+        (yaml("Lyft", "VERSION: trainval"), json!({"path": "d/trainval", "format": "nuscenes"})),
+        (yaml("Kitti360", ""), json!({"path": "d", "format": "kitti360"})),
+        (
+            python("Waymo"),
+            json!({"path": "d", "format": "waymo", "infos": "d/train.pkl", "columns": 6}),
+        ),
+        (python("NuPlanViDAR"), json!({"path": "d", "format": "nuplan", "infos": "d/train.pkl"})),
+        (python("KITTI_Raw"), json!({"path": "d", "format": "kitti-raw", "columns": 6})),
+        (python("SemanticKitti"), json!({"path": "d", "format": "kitti", "columns": 6})),
+    ] {
+        assert_eq!(Folder::with(&[(name, &text)]).init(&[name])["dataset"], expected, "{text}");
+    }
+    let (name, text) = python("NuPlanViDAR");
+    Folder::with(&[(name, &text), ("d/log/a.pcd", "")])
+        .run(&["check", name])
+        .assert_refused(&["train.pkl"]);
 }
 
 #[test]
