@@ -252,21 +252,35 @@ fn refuse(problem: String) -> u8 {
     cli::exit_code(Err(Error::new(problem)))
 }
 
-/// Calls `work` under a file lock, which the system releases if the process is killed.
-#[pyfunction]
-fn while_locked<'py>(path: PathBuf, work: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-    let file = File::options().create(true).append(true).open(path)?;
-    work.py().detach(|| file.lock())?;
-    let outcome = work.call0();
-    // Closing is not enough, since a process that was forked meanwhile has the file open too.
-    file.unlock()?;
-    outcome
+/// A lock on a file for a `with` block. The system releases it if the process is killed.
+#[pyclass(frozen)]
+struct Lock(File);
+
+#[pymethods]
+impl Lock {
+    #[new]
+    fn new(path: PathBuf) -> PyResult<Self> {
+        Ok(Self(File::options().create(true).append(true).open(path)?))
+    }
+
+    fn is_free(&self) -> bool {
+        self.0.try_lock().is_ok_and(|()| self.0.unlock().is_ok())
+    }
+
+    fn __enter__(&self, python: Python) -> PyResult<()> {
+        Ok(python.detach(|| self.0.lock())?)
+    }
+
+    /// Closing would not do, since a process that was forked meanwhile has the file open too.
+    fn __exit__(&self, _kind: Py<PyAny>, _error: Py<PyAny>, _trace: Py<PyAny>) -> PyResult<()> {
+        Ok(self.0.unlock()?)
+    }
 }
 
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Audit, InputError, Report, Run, check, refuse, start, while_locked};
+    use super::{Audit, InputError, Lock, Report, Run, check, refuse, start};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

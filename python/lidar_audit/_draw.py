@@ -8,7 +8,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from operator import getitem
 from pathlib import Path
@@ -18,11 +18,12 @@ import numpy as np
 
 from ._classes import is_a
 from ._flatten import Arrays, flatten, save
-from ._native import InputError
+from ._native import InputError, Lock
 from ._opened import SCAN_SUFFIXES, watch_scans
 from ._recorder import earlier_samples, sample_name
 
 _END = object()
+_TEMPORARY = "lidar-audit-samples-"
 
 
 class Recording(NamedTuple):
@@ -35,8 +36,8 @@ class Recording(NamedTuple):
 def drawn(dataset: Any, samples: int, seed: int, out: Path | None) -> Iterator[Recording]:
     """Records in `out/recording`, whole or not at all, or else in a temporary folder."""
     if out is None:
-        with tempfile.TemporaryDirectory(prefix="lidar-audit-") as folder:
-            yield Recording(Path(folder), _record(dataset, samples, seed, Path(folder)))
+        with _temporary_folder() as folder:
+            yield Recording(folder, _record(dataset, samples, seed, folder))
         return
     kept, draft = out / "recording", out / ".recording.partial"
     try:
@@ -57,10 +58,22 @@ def drawn(dataset: Any, samples: int, seed: int, out: Path | None) -> Iterator[R
     yield Recording(kept, files)
 
 
+@contextmanager
+def _temporary_folder() -> Iterator[Path]:
+    """Also clears the folders of runs that were killed, which have samples and a free lock."""
+    for lock in Path(tempfile.gettempdir()).glob(f"{_TEMPORARY}*/.lock"):
+        with suppress(OSError):
+            if any(lock.parent.glob("*.npz")) and not lock.is_symlink() and Lock(lock).is_free():
+                shutil.rmtree(lock.parent)
+    with tempfile.TemporaryDirectory(prefix=_TEMPORARY) as name, Lock(Path(name) / ".lock"):
+        yield Path(name)
+
+
 def _record(dataset: Any, samples: int, seed: int, folder: Path) -> list[str]:
     files: dict[str, None] = {}
     saved = empty = 0
-    with _random_states_kept():
+    with _random_states_kept(), ExitStack() as on_exit:
+        on_exit.callback(_show_progress, "")
         _seed(seed)
         draws = _draws(dataset, samples, seed)
         for done, (index, draw) in enumerate(draws, 1):
@@ -79,7 +92,6 @@ def _record(dataset: Any, samples: int, seed: int, folder: Path) -> list[str]:
             _show_progress(
                 f"{'#' * (40 * done // len(draws)):<40} {done}/{len(draws)} samples drawn"
             )
-    _show_progress("")
     if not saved:
         cause = f"all {empty} samples that were drawn are None" if empty else "it is empty"
         raise InputError(f"there is nothing to audit in this {type(dataset).__name__}: {cause}")

@@ -138,8 +138,8 @@ class Recorder:
         # One process writes at a time, so one temporary file serves all, and a killed process's
         # is overwritten by the next. Renaming it means that a reader never meets half a file.
         partial = self._state / "partial"
-
-        def write() -> bool:
+        self._state.mkdir(parents=True, exist_ok=True)
+        with _native.Lock(self._state / "lock"):
             try:
                 save(arrays, partial)
                 slot = self._free_slot(self._join())
@@ -148,9 +148,6 @@ class Recorder:
                 return slot is not None
             finally:
                 partial.unlink(missing_ok=True)
-
-        self._state.mkdir(parents=True, exist_ok=True)
-        return _native.while_locked(self._state / "lock", write)
 
     def _free_slot(self, job: _Job | None) -> int | None:
         """The next of this process's slots. Before it has joined a job, they are all free."""

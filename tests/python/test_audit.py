@@ -1,5 +1,8 @@
+import multiprocessing
+import os
 import pickle
 import random
+import tempfile
 
 import lidar_audit
 import numpy as np
@@ -70,6 +73,27 @@ def test_a_sample_that_raises_leaves_the_earlier_recording_whole(tmp_path):
     with pytest.raises(ZeroDivisionError):
         lidar_audit.audit((1 / number for number in (1, 0)), out=tmp_path)
     assert sorted(tmp_path.rglob("*")) == before
+
+
+def die_at_the_second_sample():
+    lidar_audit.audit(MergedSweeps()[0] if n == 0 else os._exit(1) for n in range(2))
+
+
+def test_the_samples_of_a_killed_run_are_cleared_and_those_of_a_live_one_kept(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    killed = multiprocessing.get_context("fork").Process(target=die_at_the_second_sample)
+    killed.start()
+    killed.join()
+    assert list(tmp_path.rglob("*.npz"))
+
+    def with_another_run_meanwhile():
+        yield MergedSweeps()[0]
+        lidar_audit.audit(MergedSweeps(), 1)
+
+    lidar_audit.audit(with_another_run_meanwhile()).assert_passed()
+    assert not list(tmp_path.iterdir())
 
 
 def test_files_that_it_did_not_write_are_kept(tmp_path):
