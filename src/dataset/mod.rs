@@ -6,6 +6,7 @@ mod feather;
 pub mod formats;
 mod increments;
 pub mod infos;
+pub mod labels;
 pub mod las_scan;
 mod las_units;
 pub mod locate;

@@ -15,7 +15,7 @@ use crate::support::files;
 
 const POSES: &str = "city_SE3_egovehicle.feather";
 const CALIBRATION: &str = "calibration/egovehicle_SE3_sensor.feather";
-pub const SCANS: &str = "sensors/lidar";
+const SCANS: &str = "sensors/lidar";
 /// Lasers 0 to 31 are the upper lidar's, and 32 to 63 the lower one's.
 const LASERS_IN_A_LIDAR: i64 = 32;
 
@@ -89,9 +89,10 @@ fn read_log(root: &Path, log: &str) -> Result<Option<Sequence>> {
     }
     let poses = poses_by_time(&folder)?;
     let frame = |name: &String| {
-        let time_ns: i64 = name.strip_suffix(".feather")?.parse().ok()?;
+        let scan = format!("{log}/{SCANS}/{name}");
+        let (_, time_ns) = log_and_time(&scan)?;
         let pose = poses.get(&time_ns).copied().unwrap_or(Err(Skip::PoseMissing));
-        Some(Frame::new(format!("{log}/{SCANS}/{name}"), Some(time_ns as f64 / 1e9), pose))
+        Some(Frame::new(scan, Some(time_ns as f64 / 1e9), pose))
     };
     let frames =
         files::names_in(&folder.join(SCANS)).in_file(&folder)?.iter().filter_map(frame).collect();
@@ -103,6 +104,12 @@ fn read_log(root: &Path, log: &str) -> Result<Option<Sequence>> {
     }
     sequence.set_lidars(&read_lidars(&calibration).in_file(&calibration)?);
     Ok(Some(sequence))
+}
+
+/// The folder of a scan's log, and the time in nanoseconds that names the scan.
+pub fn log_and_time(scan: &str) -> Option<(&str, i64)> {
+    let (folder, name) = folder_and_name(scan);
+    Some((folder.strip_suffix(SCANS)?, name.strip_suffix(".feather")?.parse().ok()?))
 }
 
 /// The poses of the log in `folder`, by their times in nanoseconds.

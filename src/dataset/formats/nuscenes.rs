@@ -28,11 +28,11 @@ struct Scene {
 }
 
 #[derive(Deserialize)]
-struct Sample {
-    token: String,
-    scene_token: String,
+pub struct Sample {
+    pub token: String,
+    pub scene_token: String,
     /// Microseconds, and a float in Lyft's tables.
-    timestamp: f64,
+    pub timestamp: f64,
 }
 
 #[derive(Deserialize)]

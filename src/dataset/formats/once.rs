@@ -82,7 +82,7 @@ fn read_sequence(request: &Request, name: String) -> Result<Sequence> {
     let path = sequence_file(request.root, &name);
     let file: SequenceFile = files::read_json(&path, limits::TABLE_BYTES)?;
     let frame = |row: FrameRow| {
-        let id = row.frame_id.as_str().map_or_else(|| row.frame_id.to_string(), str::to_owned);
+        let id = frame_id(&row.frame_id);
         Ok(Frame {
             is_keyframe: !request.options.annotated_only || row.annos.is_some_and(has_boxes),
             ..frame(&name, &id, row.pose.as_deref()).in_file(&path)?
@@ -97,6 +97,15 @@ fn read_sequence(request: &Request, name: String) -> Result<Sequence> {
         }
         None => Ok(sequence),
     }
+}
+
+/// It is a string in the dataset's own files, and a number in some copies.
+pub fn frame_id(stored: &Value) -> String {
+    stored.as_str().map_or_else(|| stored.to_string(), str::to_owned)
+}
+
+pub fn scan_path(sequence: &str, id: &str) -> String {
+    format!("data/{sequence}/lidar_roof/{id}.bin")
 }
 
 /// OpenPCDet leaves a frame with no boxes out of its info files.
@@ -121,5 +130,5 @@ pub fn frame(sequence: &str, id: &str, pose: Option<&[f64]>) -> Result<Frame, St
             ));
         }
     };
-    Ok(Frame::new(format!("data/{sequence}/lidar_roof/{id}.bin"), Some(time_ms as f64 / 1e3), pose))
+    Ok(Frame::new(scan_path(sequence, id), Some(time_ms as f64 / 1e3), pose))
 }
