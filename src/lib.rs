@@ -78,6 +78,8 @@ pub mod internals {
     pub use crate::dataset::infos::sequences as read_infos;
     pub use crate::dataset::las_scan::read_points as read_las_scan;
     pub use crate::dataset::pairs::Frames;
+    pub use crate::dataset::pcd_scan::read_points as read_pcd_scan;
+    pub use crate::dataset::ply_scan::read_points as read_ply_scan;
     pub use crate::dataset::pose_file::parse_poses;
     pub use crate::dataset::raw::read_points as read_raw_scan;
     pub use crate::dataset::scan::Scan;

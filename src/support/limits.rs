@@ -18,9 +18,9 @@ pub const TABLE_BYTES: u64 = 1024 * MIB;
 pub const REPORT_BYTES: u64 = 8192 * MIB;
 /// One recorded `.npz` sample, with whatever else was saved in it.
 pub const SAMPLE_BYTES: u64 = 2048 * MIB;
-/// An info pickle. Those of nuScenes trainval, with sweeps and boxes, are under 1 GiB.
-pub const PICKLE_BYTES: u64 = 4095 * MIB;
-/// Objects in a pickle. nuScenes trainval's have about 20 million.
+/// An info pickle, which is streamed. Waymo's are the largest, at a few GiB.
+pub const PICKLE_BYTES: u64 = 65_536 * MIB;
+/// Items of a pickle's lists, tuples and dicts, in the 1,000 entries that Python writes at once.
 pub const PICKLE_VALUES: usize = 200_000_000;
-/// Items in one list of a pickle, or open at once. ONCE's largest split has a million frames.
+/// Values of a pickle that are open at once.
 pub const PICKLE_STACK: usize = 10_000_000;

@@ -138,6 +138,50 @@ fn las_files_give_their_counts_and_centroids() {
     }
 }
 
+/// The counts and centroids are pypcd4's and plyfile's, and numpy's for the old `bunny.pcd`.
+#[test]
+#[ignore = "needs real scans in LIDAR_AUDIT_DATA"]
+fn pcd_and_ply_files_give_their_counts_and_centroids() {
+    use lidar_audit::internals::{read_pcd_scan, read_ply_scan};
+    let read = |name: &str| {
+        let read = if name.ends_with("pcd") { read_pcd_scan } else { read_ply_scan };
+        read(&fs::read(data(name)).unwrap())
+    };
+    let (flat, cube) = ([0.0091, 0.1517, 0.0], [0.5; 3]);
+    for (name, count, centroid) in [
+        ("pcd/nebula/vlp16.pcd", 14831, [-1.0772, 0.3707, 0.384]),
+        ("pcd/pcd-rs/binary.pcd", 28944, [3.7095, 0.3606, 0.1283]),
+        ("pcd/pcd-rs/large_compressed.pcd", 10000, [55.5614, 166.6504, 277.739]),
+        ("pcd/pcl/bun0.pcd", 397, [-0.0291, 0.1027, 0.0273]),
+        ("pcd/pcl/bunny.pcd", 397, [-0.0291, 0.1027, 0.0273]),
+        ("pcd/pcl/car6.pcd", 10031, [-37.3937, -64.5617, -6.296]),
+        ("pcd/pcl/colored_cloud.pcd", 1000, [-0.2185, -0.5138, 1.2101]),
+        ("pcd/pcl/lamppost.pcd", 1771, [-10.1042, 0.074, -2.1447]),
+        ("pcd/pcl/milk.pcd", 13704, [-0.0562, -0.1368, 0.7742]),
+        ("pcd/pcl/office1_keypoints.pcd", 1318, [0.3097, -1.0605, 0.2146]),
+        ("pcd/pypcd4/ascii.pcd", 213, flat),
+        ("pcd/pypcd4/ascii_multi_count.pcd", 8, cube),
+        ("pcd/pypcd4/ascii_organized.pcd", 8, cube),
+        ("pcd/pypcd4/ascii_with_underscore.pcd", 213, flat),
+        ("pcd/pypcd4/binary.pcd", 213, flat),
+        ("pcd/pypcd4/binary_compressed.pcd", 213, flat),
+        ("pcd/pypcd4/binary_compressed_organized.pcd", 8, cube),
+        ("ply/diamond.ply", 6, cube),
+        ("ply/diamond_ascii.ply", 6, cube),
+        ("ply/source.ply", 69792, [0.2733, -1.086, -0.6203]),
+        ("ply/target.ply", 69088, [0.3231, -0.978, -0.6287]),
+    ] {
+        let mut points = read(name).unwrap_or_else(|problem| panic!("{name}: {problem}"));
+        assert_eq!(points.len(), count, "{name}");
+        points.retain(|point| point.iter().all(|value| value.is_finite()));
+        let mean = |axis| points.iter().map(|point| point[axis]).sum::<f64>() / points.len() as f64;
+        assert_same_figures(&json!([0usize, 1, 2].map(mean)), &json!(centroid), 1e-4);
+    }
+    assert_eq!(read("pcd/pypcd4/ascii_with_empty_points.pcd").unwrap().len(), 0);
+    assert_has(&read("pcd/pcl/stereo_left.pcd").unwrap_err(), &["no field `x`", "rgba"]);
+    assert_has(&read("pcd/pcd-rs/mixed_types_compressed.pcd").unwrap_err(), &["no field `z`"]);
+}
+
 #[test]
 #[ignore = "needs real scans in LIDAR_AUDIT_DATA"]
 fn info_files_give_the_tables_figures_or_are_refused() {

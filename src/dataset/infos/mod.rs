@@ -103,6 +103,8 @@ pub fn relocate(
             let found = candidates.find(|candidate| root.join(candidate).is_dir());
             found.unwrap_or_else(|| usual[0].into())
         });
-        frame.scan = [folder, "/", name].concat();
+        // In place, since there may be millions.
+        frame.scan.clear();
+        frame.scan.extend([folder, "/", name]);
     }
 }
