@@ -2,6 +2,7 @@
 
 mod collect;
 mod families;
+pub mod links;
 mod machine;
 mod opcodes;
 mod value;
