@@ -131,13 +131,16 @@ mod tests {
     #[test]
     fn float64_is_named_and_read_on_request() {
         let values = alternating_beams(|_| vec![]);
-        for scale in [1.0, 1.1] {
-            let widened = values.iter().map(|&value| f64::from(value) * scale);
+        // Widened from float32, computed in float64, and widened from float16.
+        let ways: [fn(f32) -> f64; 3] =
+            [f64::from, |value| f64::from(value) * 1.1, |value| half::f16::from_f32(value).into()];
+        for widen in ways {
+            let widened = values.iter().copied().map(widen);
             let scan: Vec<u8> = widened.flat_map(f64::to_le_bytes).collect();
             for columns in [4, 5] {
                 assert!(read_points(&scan, columns).unwrap_err().contains("dataset.dtype"));
             }
-            assert_eq!(read_float64(&scan, 4).unwrap()[1].x, f64::from(values[4]) * scale);
+            assert_eq!(read_float64(&scan, 4).unwrap()[1].x, widen(values[4]));
         }
         assert!(read_float64(&scan(600, 4), 4).unwrap_err().contains("not float64"));
     }

@@ -19,18 +19,16 @@ pub fn other_width(floats: &Floats, stated: usize) -> Option<usize> {
     [2, 3].into_iter().find(is_wider).map(|times| base * times).or(repeating)
 }
 
-/// Read as `f32`, the low half of an `f64` is often tiny or huge, and the high half never is.
+/// Read as `f32`, the low half of an `f64` is often zero, tiny or huge, and the high half is small.
 pub fn is_float64(floats: &Floats, columns: usize) -> bool {
-    let is_wild = |float: &[u8; 4]| {
-        let size = f32::from_le_bytes(*float).abs();
-        size != 0.0 && (size < 1e-15 || size > 1e15)
-    };
-    let share = |first: usize, step: usize| {
-        let values = floats.iter().skip(first).step_by(step).take(1000);
-        stats::mean(values.map(|value| f64::from(is_wild(value)))).unwrap_or(0.0)
-    };
-    // Only the places of x are tried, since a colour packed into a float is wild too.
-    share(0, 2 * columns) > 0.1 && share(1, 2) < 0.01
+    // Only the places of x are tried, since a colour packed into a float is tiny too.
+    let xs = floats.chunks_exact(2 * columns);
+    let step = (xs.len() / 1000).max(1);
+    let halves =
+        xs.step_by(step).map(|row| [row[0], row[1]].map(|half| f32::from_le_bytes(half).abs()));
+    let halves: Vec<_> = halves.filter(|&[_, high]| high > 0.0).collect();
+    let odd_lows = halves.iter().filter(|[low, _]| !(1e-15..1e15).contains(low)).count();
+    odd_lows > 10.max(halves.len() / 3) && halves.iter().all(|&[_, high]| high < 32.0)
 }
 
 #[derive(PartialEq)]

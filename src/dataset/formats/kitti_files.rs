@@ -95,7 +95,7 @@ pub fn drive_frames(
             "it ends before the time of {last:010}.bin, so it is truncated; restore it from the \
              dataset"
         );
-        return Err(Error::at_line(&path, times.len(), problem));
+        return Err(Error::at_line(&path, times.len().max(1), problem));
     }
     let frame = |(number, pose): (u64, _)| {
         let time_s = times.as_ref().and_then(|times| *times.get(number as usize)?);
