@@ -21,7 +21,9 @@ mod dataset;
 
 mod reference;
 
-mod pipeline;
+mod sample;
+
+mod attribute;
 
 mod checks;
 
@@ -45,9 +47,10 @@ mod python;
 pub use audit::{CheckOptions, check};
 pub use config::Config;
 pub use findings::{Code, Evidence, Finding, Severity, Verdict};
-pub use pipeline::faults::Fault;
+pub use reference::faults::Fault;
 pub use report::Report;
-pub use report::merge::{Shard, merge};
+pub use audit::merge::merge;
+pub use report::shard::Shard;
 pub use report::render::Format;
 pub use support::error::{Error, Result};
 pub use support::progress::Progress;
@@ -63,9 +66,13 @@ pub mod figures {
     pub use crate::dataset::sequence::Skip;
     pub use crate::findings::WorstPair;
     pub use crate::geometry::motion::Motion;
-    pub use crate::pipeline::recorded::recover::RecordedRow;
-    pub use crate::pipeline::sample::FutureAugmentation;
     pub use crate::reference::poses::{PoseCheck, Rereading};
+    pub use crate::sample::attribution::RecordedRow;
+    pub use crate::sample::clouds::{CloudRow, Role, SampleRow};
+    pub use crate::report::clouds::CloudSummary;
+    pub use crate::dataset::timeline::{Horizon, OffsetUnit};
+    pub use crate::checks::origins::OtherLidar;
+    pub use crate::sample::attribution::FutureAugmentation;
     pub use crate::report::Protocol;
     pub use crate::report::slices::{Mean, Slice, SliceBy, SliceFigures};
     pub use crate::report::summary::{Floor, RaySummary, Stat, SummaryRow};
@@ -86,7 +93,8 @@ pub mod internals {
     pub use crate::geometry::Transform;
     pub use crate::geometry::registration::{register, screen};
     pub use crate::geometry::search::ScanTree;
-    pub use crate::pipeline::recorded::file::SampleFile;
-    pub use crate::pipeline::recorded::recover::find_augmentation;
-    pub use crate::training::resolved as resolve_training_config;
+    pub use crate::attribute::fit::find as find_similarity;
+    pub use crate::attribute::fit::probes::Probes;
+    pub use crate::attribute::layout::{Layout, SmallArrays};
+    pub use crate::sample::file::read as read_sample;
 }

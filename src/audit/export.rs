@@ -5,11 +5,12 @@ use std::path::Path;
 
 use las::{Builder, Vlr, Writer, point};
 
-use super::measure::{Samples, revisit};
+use super::{Revisited, revisit};
 use super::plan::Plan;
 use crate::config::Config;
 use crate::geometry::{Transform, Vector, widen};
-use crate::pipeline::sample::{Origins, RawPair, Rays, Sample};
+use crate::dataset::scan::Scan;
+use crate::sample::attribution::{RayOrigins, Rays};
 use crate::support::error::{Error, InFile, Result};
 use crate::support::progress::Progress;
 use crate::support::{files, words};
@@ -54,12 +55,12 @@ pub fn export(
     let row = row.ok_or_else(|| {
         Error::new("there is no pair to export; choose a present frame that has a later one at `pairs.offsets`, both with a scan and a pose")
     })?;
-    revisit(&plan, row, |raw, samples| {
+    let revisited = revisit(&plan, row)?;
         let names =
-            (1..).zip(&samples.by_convention).map(|(number, (name, _))| format!("{number} {name}"));
+            (1..).zip(&revisited.handlings).map(|(number, own)| format!("{number} {}", own.convention));
         let conventions = format!("convention: 0 present, {}", words::joined(names, ", "));
         let bytes =
-            encode(&returns(&plan, raw, &samples), &conventions, is_compressed).in_file(out)?;
+            encode(&returns(&plan, &revisited), &conventions, is_compressed).in_file(out)?;
         let attributes = words::joined(ATTRIBUTES.map(|(name, ..)| name), ", ");
         let legend = vec![
             format!("Wrote {} with the attributes {attributes}.", out.display()),
@@ -68,21 +69,21 @@ pub fn export(
             conventions,
         ];
         Ok(Exported { bytes, legend })
-    })
 }
 
-fn returns(plan: &Plan, raw: RawPair, samples: &Samples) -> Vec<Return> {
+fn returns(plan: &Plan, Revisited { present, part, handlings, .. }: &Revisited) -> Vec<Return> {
+    let (present, future) = (&*present.scan, &*part.scan);
     let of_present =
         |point| Return { position: widen(point), convention: 0, is_valid: false, distance_m: 0.0 };
-    let mut returns: Vec<Return> = raw.present.usable.points().iter().map(of_present).collect();
-    for (convention, (_, sample)) in (1..=u8::MAX).zip(&samples.by_convention) {
-        let Some(mapping) = sample.geometry.as_ref().map(|geometry| geometry.present_from_future)
+    let mut returns: Vec<Return> = present.usable.points().iter().map(of_present).collect();
+    for (convention, handling) in (1..=u8::MAX).zip(handlings) {
+        let Some(mapping) = handling.present_from_scan
         else {
             continue;
         };
-        let distances = raw.present.usable.distances(&raw.future.usable, &mapping);
-        let figures = validity(plan, raw, sample).into_iter().zip(distances);
-        returns.extend(raw.future.usable.points().iter().zip(figures).map(
+        let distances = present.usable.distances(&future.usable, &mapping);
+        let figures = (handling.rays.iter().flat_map(|rays| validity(plan, future, rays))).chain(std::iter::repeat(false)).zip(distances);
+        returns.extend(future.usable.points().iter().zip(figures).map(
             |(point, (is_valid, distance_m))| Return {
                 position: mapping * widen(point),
                 convention,
@@ -95,20 +96,20 @@ fn returns(plan: &Plan, raw: RawPair, samples: &Samples) -> Vec<Return> {
 }
 
 /// Whether each usable future return would pass the mask, had it been drawn as a ray.
-fn validity(plan: &Plan, raw: RawPair, Sample { rays, .. }: &Sample) -> Vec<bool> {
+fn validity(plan: &Plan, future: &Scan, rays: &Rays) -> Vec<bool> {
     let volume_from_scan = rays.volume_from_endpoints
         * rays.scan_from_endpoints.unwrap_or(Transform::IDENTITY).inverse();
     let origin = match rays.origins {
-        Origins::Shared(origin) => origin,
-        Origins::EachRay(_) => volume_from_scan * raw.future.sensor,
+        RayOrigins::Shared(origin) => origin,
+        RayOrigins::EachRay(_) => volume_from_scan * future.sensor,
     };
-    let endpoints = raw.future.usable.points().to_vec().into();
+    let endpoints = future.usable.points().to_vec().into();
     let all = Rays {
         endpoints,
         volume_from_endpoints: volume_from_scan,
-        origins: Origins::Shared(origin),
+        origins: RayOrigins::Shared(origin),
         valid: None,
-        repeats: Vec::new(),
+        repeats: None,
         ..*rays
     };
     all.masked(&plan.volume, plan.config.rays.mask).0

@@ -2,13 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::measure::revisit;
+use super::{Revisited, revisit};
+use crate::checks::Handling;
+use crate::sample::attribution::Part;
 use super::plan::Plan;
 use crate::checks::row::PairRow;
 use crate::dataset::scan::Scan;
 use crate::geometry::neighbours::thinned;
 use crate::geometry::{Point, widen};
-use crate::pipeline::sample::Sample;
 use crate::report::Report;
 use crate::report::figures::overlay::{Drawing, Overlay, Panel};
 use crate::support::error::Result;
@@ -27,24 +28,28 @@ pub fn draw(plan: &Plan, report: &Report) -> Result<Vec<Overlay>> {
 }
 
 fn overlay(plan: &Plan, report: &Report, rank: &'static str, row: &PairRow) -> Result<Overlay> {
-    revisit(plan, row, |raw, samples| {
-        let panel = |(convention, sample): &(&str, Sample)| {
-            let geometry = sample.geometry.as_ref()?;
-            let scans = [(&geometry.present, raw.present), (&geometry.future, raw.future)];
-            Some(Panel {
-                convention: convention.to_string(),
-                emitted_from_scan: scans.map(|(carried, _)| carried.emitted_from_scan),
-                origins: scans.map(|(carried, scan)| Some(carried.worst_origin(scan.sensor)?.0)),
-            })
-        };
-        Ok(Overlay {
-            rank,
-            row: row.clone(),
-            gated: report.gated().map(Into::into),
-            volume: plan.volume,
-            scans: [raw.present, raw.future].map(drawing),
-            panels: samples.by_convention.iter().filter_map(panel).collect(),
+    let Revisited { present, part, handlings, .. } = revisit(plan, row)?;
+    let origin = |part: &Part| Some(part.worst_origin()?.0);
+    let panel = |handling: &Handling| {
+        let (augmentation, own) = (present.placing?.emitted_from_scan, part.placing?);
+        // Another convention keeps whatever the pipeline's augmentation does to this scan.
+        let emitted_from_present = own.emitted_from_scan * own.present_from_scan.inverse();
+        let emitted_from_scan = emitted_from_present * handling.present_from_scan?;
+        let is_own = handling.convention == plan.checks().own_row;
+        let sensor = Some(emitted_from_scan * part.scan.sensor);
+        Some(Panel {
+            convention: handling.convention.into(),
+            emitted_from_scan: [augmentation, emitted_from_scan],
+            origins: [origin(&present), if is_own { origin(&part) } else { sensor }],
         })
+    };
+    Ok(Overlay {
+        rank,
+        row: row.clone(),
+        gated: report.gated().map(Into::into),
+        volume: plan.volume,
+        scans: [&*present.scan, &*part.scan].map(drawing),
+        panels: handlings.iter().filter_map(panel).collect(),
     })
 }
 

@@ -1,139 +1,130 @@
 //! What a run will measure, settled before any scan is read.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::checks::Depth;
+use super::jobs::{self, Job, Source};
+use crate::attribute::Attributor;
 use crate::checks::row::Coverage;
+use crate::checks::{Checks, hash_frames, hex};
 use crate::config::Config;
 use crate::dataset::Dataset;
-use crate::dataset::formats::Format;
-use crate::dataset::pairs::{self, Frames, Pair, Selection};
+use crate::dataset::scan::ScanProblem;
+use crate::dataset::shared_scans::Scans;
 use crate::findings::Evidence;
-use crate::geometry::motion::Motion;
 use crate::geometry::volume::Volume;
-use crate::pipeline::conventions::{self, Conventions};
-use crate::pipeline::faults::{self, Fault};
-use crate::pipeline::recorded::Recording;
+use crate::reference::faults::{self, Fault};
+use crate::sample::attribution::Attribution;
+use crate::sample::played::Player;
+use crate::sample::played::conventions::{self, Conventions};
+use crate::sample::recorded;
 use crate::support::error::Result;
+
+/// However few its samples, a run tries the declared origins under this many augmentations.
+const ORIGIN_TRIALS: usize = 256;
 
 pub struct Plan {
     pub dataset: Dataset,
-    /// With every default filled in.
+    /// A copy of the user's, with the dataset's defaults filled in.
     pub config: Config,
-    pub conventions: Conventions,
-    /// The lists of faults that a recorded sample is tried against.
-    pub combinations: Vec<Vec<Fault>>,
-    pub volume: Volume,
+    /// The keys whose values are only our guess.
+    pub assumed: Vec<String>,
     pub evidence: Evidence,
     pub coverage: Coverage,
     pub jobs: Vec<Job>,
-}
-
-pub struct Job {
-    pub pair: Pair,
-    pub depth: Depth,
-    /// The recorded sample.
-    pub file: Option<PathBuf>,
+    pub volume: Volume,
+    conventions: Conventions,
+    /// The lists of faults that a recorded part is tried against.
+    combinations: Vec<Vec<Fault>>,
 }
 
 impl Plan {
     pub fn new(config: &Config, recording: Option<&Path>) -> Result<Self> {
-        Self::settle(config.clone(), recording).map_err(|error| config.place(error))
+        Self::settle(config, recording).map_err(|error| config.place(error))
     }
 
-    fn settle(mut config: Config, recording: Option<&Path>) -> Result<Self> {
-        let recording = recording.map(Recording::open).transpose()?;
-        let (dataset, Selection { pairs, eligible, set_aside }, files) =
-            choose(&mut config, recording.as_ref())?;
-        let (conventions, pose) =
-            conventions::resolve(config.conventions.as_ref(), &config.pose, &dataset)?;
-        let volume = *config.rays.volume.get_or_insert(dataset.format.loader().usual_volume());
-        (config.dataset, config.pose, config.conventions) =
-            (dataset.options.clone(), pose, Some(conventions.clone()));
-
-        let supervised = supervised(&dataset, &config, &pairs);
-        let depth = |pair: &Pair| match pair.offset() {
-            0 if recording.is_some() && pair.is_within_a_sequence() => Depth::ErrorsOnly,
-            0 => Depth::RaysOnly,
-            _ if supervised.contains(pair) => Depth::Supervision,
-            _ => Depth::Distances,
+    fn settle(stated: &Config, recording: Option<&Path>) -> Result<Self> {
+        let entries = recording.map(|folder| recorded::entries(folder, &stated.sample)).transpose()?;
+        let evidence = if entries.is_some() { Evidence::Recorded } else { Evidence::Declared };
+        let needs_sweeps = entries.is_some() || stated.pairs.sweeps > 0;
+        let open = if needs_sweeps { Dataset::open_with_sweeps } else { Dataset::open };
+        let dataset = open(&stated.dataset, stated.pairs.frames)?;
+        let selection = match entries {
+            Some(entries) => jobs::recorded(&dataset, &stated.pairs, entries)?,
+            None => jobs::played(&dataset, &stated.pairs)?,
         };
-        let mut files = files.into_iter();
-        let jobs: Vec<_> = pairs
-            .iter()
-            .map(|pair| Job { pair: *pair, depth: depth(pair), file: files.next() })
-            .collect();
+        let (conventions, pose) = conventions::resolve(stated.conventions.as_ref(), &stated.pose, &dataset)?;
+        let volume = stated.rays.volume.unwrap_or(dataset.format.loader().usual_volume());
+        let played_offsets = (evidence == Evidence::Declared).then(|| stated.pairs.played_offsets().to_vec());
         let coverage = Coverage {
             sequences: dataset.sequences.len(),
-            frames: dataset.frames().count(),
-            eligible_pairs: eligible,
-            sampled_pairs: jobs.len(),
-            set_aside,
+            frames: dataset.frames().filter(|&(id, _)| dataset.is_counted(id)).count(),
+            eligible_pairs: selection.eligible,
+            sampled_pairs: selection.jobs.len(),
+            set_aside: selection.set_aside,
             absent_sequences: dataset.absent_sequences.clone(),
         };
-        let evidence = if recording.is_some() { Evidence::Recorded } else { Evidence::Declared };
-        let combinations = faults::combinations(&dataset);
-        Ok(Self { dataset, config, conventions, combinations, volume, evidence, coverage, jobs })
+        Ok(Self {
+            config: stated.resolved(dataset.options.clone(), played_offsets, (pose, conventions.clone()), volume),
+            assumed: Vec::from_iter(stated.rays.volume.is_none().then(|| "rays.volume".into())),
+            combinations: faults::combinations(&dataset),
+            jobs: selection.jobs,
+            dataset,
+            evidence,
+            coverage,
+            volume,
+            conventions,
+        })
     }
 
-    /// Of the whole sample, so that shards can tell whether they split the same one.
-    pub fn fingerprint(&self) -> String {
-        let mut hash = Xxh3::new();
-        self.jobs.iter().for_each(|job| self.hash_pair(job.pair, &mut hash));
-        crate::report::hex(&hash)
-    }
-
-    /// Adds a pair's names and poses.
-    pub fn hash_pair(&self, pair: Pair, hash: &mut Xxh3) {
-        for id in pair.frames() {
-            hash.update(self.dataset.frame(id).scan.as_bytes());
-            if let Ok(pose) = self.dataset.pose(id, &self.dataset.reading) {
-                hash.update(pose.world_from_scan().rows().map(f64::to_le_bytes).as_flattened());
+    /// The one step that differs between declared and recorded evidence.
+    pub fn attribution(&self, job: &Job, scans: &Scans) -> Result<Result<Attribution, ScanProblem>> {
+        let config = &self.config;
+        match &job.source {
+            Source::Played(window) => {
+                let player = Player {
+                    faults: self.conventions.get(self.checks().own_row).map_or(&[], Vec::as_slice),
+                    rays: &config.rays,
+                    volume: self.volume,
+                    augmentation: &config.augmentation,
+                    seed: config.pairs.seed,
+                    origin_trials: ORIGIN_TRIALS.div_ceil(self.jobs.len()),
+                };
+                Ok(player.play(window, scans))
+            }
+            Source::Recorded(entry, named) => {
+                if let Err(problem) = scans.require(named.drawn_on.iter().copied()) {
+                    return Ok(Err(problem));
+                }
+                let attributor = Attributor {
+                    options: &config.sample,
+                    combinations: &self.combinations,
+                    max_target_error_m: config.gates.max_target_error_m,
+                    rays: &config.rays,
+                    volume: self.volume,
+                    seed: config.pairs.seed,
+                };
+                attributor.attribute(&entry.sample(&config.sample)?, &entry.name, named, scans).map(Ok)
             }
         }
     }
-}
 
-/// The dataset, its pairs to audit, and for a recording the file of each.
-fn choose(
-    config: &mut Config,
-    recording: Option<&Recording>,
-) -> Result<(Dataset, Selection, Vec<PathBuf>)> {
-    let dataset = Dataset::open(&config.dataset, config.pairs.frames)?;
-    let chosen = match recording {
-        None => Ok((pairs::select(&dataset, &config.pairs)?, Vec::new())),
-        Some(recording) => recording.select(&dataset, &config.pairs),
-    };
-    // An id that is no keyframe's may be a sweep's.
-    if chosen.is_err()
-        && recording.is_some()
-        && dataset.format == Format::Nuscenes
-        && config.pairs.frames == Frames::Keyframes
-    {
-        config.pairs.frames = Frames::All;
-        return choose(config, recording);
+    pub fn checks(&self) -> Checks<'_> {
+        Checks {
+            dataset: &self.dataset,
+            conventions: &self.conventions,
+            own_row: self.config.own_row(self.evidence),
+            volume: self.volume,
+            mask: self.config.rays.mask,
+            max_origin_error_m: self.config.gates.max_origin_error_m,
+        }
     }
-    chosen.map(|(selection, files)| (dataset, selection, files))
-}
 
-/// The seeded subset of each offset's moving pairs whose surface and range errors are measured.
-fn supervised(dataset: &Dataset, config: &Config, pairs: &[Pair]) -> FxHashSet<Pair> {
-    let is_moving = |pair: &Pair| {
-        dataset
-            .pair_poses(*pair)
-            .is_ok_and(|poses| Motion::of(&poses.present_from_future()).is_moving())
-    };
-    let mut moving: Vec<Pair> = pairs.iter().copied().filter(is_moving).collect();
-    moving.sort_by_key(Pair::offset);
-    let draw = |pairs: &[Pair]| {
-        let count = config
-            .pairs
-            .supervision
-            .map_or((pairs.len() / 16).clamp(8, 64), |amount| amount.limit());
-        pairs::draw(dataset, pairs.to_vec(), count, config.pairs.seed, "supervision")
-    };
-    moving.chunk_by(|a, b| a.offset() == b.offset()).flat_map(draw).collect()
+    /// Of all the samples, so that shards can tell whether they split the same run.
+    pub fn fingerprint(&self) -> String {
+        let mut hash = Xxh3::new();
+        self.jobs.iter().for_each(|job| hash_frames(&self.dataset, job.frames(), &mut hash));
+        hex(&hash)
+    }
 }

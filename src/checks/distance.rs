@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::geometry::Transform;
 use crate::geometry::strata::BANDS;
-use crate::pipeline::sample::RawPair;
+use super::RawPair;
 use crate::support::stats::{self, rounded};
 
 /// Distances over one pair's returns, in metres.

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::{Transform, Vector};
-use crate::pipeline::sample::{Carried, Geometry, RawPair};
-use crate::support::stats::rounded;
+use crate::sample::attribution::{Attribution, Origin, Part, nearest_m};
+use crate::support::stats::{self, rounded};
 use crate::support::values::Both;
 
 /// An origin this near to where a mistake would put it is taken to be that mistake's.
@@ -39,6 +39,8 @@ pub enum OriginCause {
     NotMapped,
     #[strum(to_string = "moved otherwise than its points")]
     MovedWithoutPoints,
+    #[strum(to_string = "at the sensor of another scan")]
+    OtherScan,
     #[strum(to_string = "neither left behind nor moved with its points")]
     Other,
 }
@@ -51,36 +53,82 @@ pub struct OriginCheck {
     pub origin_cause: Both<Option<OriginCause>>,
     /// How far the augmentation should move an origin: the most that skipping it could cost.
     pub origin_shift_m: Option<f64>,
+    /// The share of the scan's rays whose origin is over the gate from every lidar.
+    #[serde(default)]
+    pub origin_share_over_gate: Both<Option<f64>>,
+    /// On a vehicle with several lidars: the rays that start at another lidar than their own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub other_lidar: Option<OtherLidar>,
 }
 
-pub fn measure(raw: RawPair, geometry: &Geometry) -> OriginCheck {
-    let augmentation = geometry.present.emitted_from_scan;
-    let scans = [
-        (&geometry.present, raw.present.sensor, Transform::IDENTITY),
-        (&geometry.future, raw.future.sensor, geometry.present_from_future),
-    ];
-    let judged =
-        scans.map(|(carried, sensor, mapping)| judge(carried, sensor, mapping, augmentation));
-    let shifts = scans
-        .iter()
-        .filter(|(carried, ..)| !carried.origins.is_empty())
-        .map(|&(_, sensor, mapping)| (augmentation * mapping * sensor - mapping * sensor).norm());
-    let in_metres = |length: f64| rounded(length / geometry.scale);
+/// Rays whose origin is at a lidar, but over the gate from the one that saw them.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct OtherLidar {
+    /// The largest distance from an origin to its ray's own lidar.
+    pub error_m: f64,
+    pub share: f64,
+}
+
+pub fn measure(attribution: &Attribution, present: &Part, part: &Part, gate_m: f64) -> OriginCheck {
+    let Some(augmentation) = present.placing.map(|placing| placing.emitted_from_scan) else {
+        return OriginCheck::default();
+    };
+    let (in_metres, gate) = (|length: f64| rounded(length / attribution.scale), gate_m * attribution.scale);
+    let every_lidar = Vec::from_iter(attribution.parts.iter().chain([present]).flat_map(Part::lidars));
+    let judged = [present, part].map(|part| {
+        let (origin, error) = part.worst_origin()?;
+        let mapping = part.placing?.present_from_scan;
+        let cause = || cause(origin, part.scan.sensor, mapping, augmentation, &every_lidar);
+        Some((in_metres(error), (error > SAME_PLACE_M).then(cause)))
+    });
+    let shift = |part: &Part| {
+        let sensor = part.placing.filter(|_| !part.origins.is_empty())?.present_from_scan * part.scan.sensor;
+        Some((augmentation * sensor - sensor).norm())
+    };
+    let share_over_gate = |part: &Part| {
+        let lidars = part.lidars();
+        let is_over = |origin: &Origin| nearest_m(&origin.place, &lidars).is_some_and(|error| error > gate);
+        share_of_rays(part, |origin| f64::from(is_over(origin))).filter(|_| !lidars.is_empty())
+    };
+    let other_lidar = [part, present].into_iter().find_map(|part| other_lidar(part, gate));
     OriginCheck {
-        origin_error_m: judged.map(|judged| Some(in_metres(judged?.0))).into(),
+        origin_error_m: judged.map(|judged| Some(judged?.0)).into(),
         origin_cause: judged.map(|judged| judged?.1).into(),
-        origin_shift_m: shifts.reduce(f64::max).map(in_metres),
+        origin_shift_m: [present, part].into_iter().filter_map(shift).reduce(f64::max).map(in_metres),
+        origin_share_over_gate: [present, part].map(share_over_gate).into(),
+        other_lidar: other_lidar.map(|own| OtherLidar { error_m: in_metres(own.error_m), ..own }),
     }
 }
 
-/// The largest error among the origins, and its cause.
-fn judge(
-    carried: &Carried,
+/// `share` gives the share of one origin's rays that count.
+fn share_of_rays(part: &Part, share: impl Fn(&Origin) -> f64) -> Option<f64> {
+    let counted = part.origins.iter().map(|origin| share(origin) * origin.rays as f64).sum();
+    stats::share_of(counted, part.origins.iter().map(|origin| origin.rays).sum()).map(rounded)
+}
+
+fn other_lidar(part: &Part, gate: f64) -> Option<OtherLidar> {
+    let lidars = part.lidars();
+    // For each lidar that saw some of an origin's rays and is over the gate: its distance and share.
+    let misses = |origin: &Origin| -> Vec<(f64, f64)> {
+        let is_at_a_lidar = nearest_m(&origin.place, &lidars).is_some_and(|error| error <= gate);
+        let seen = lidars.iter().zip(&origin.lidar_shares).filter(|(_, share)| **share > 0.0);
+        let errors = seen.map(|(lidar, &share)| ((origin.place - lidar).norm(), share));
+        errors.filter(|&(error, _)| is_at_a_lidar && error > gate).collect()
+    };
+    Some(OtherLidar {
+        error_m: part.origins.iter().flat_map(misses).map(|(error, _)| error).reduce(f64::max)?,
+        share: share_of_rays(part, |origin| misses(origin).iter().map(|(_, share)| share).sum())?,
+    })
+}
+
+/// Why an origin is not at its sensor. `lidars` are those of all the sample's scans, as emitted.
+fn cause(
+    origin: Vector,
     sensor: Vector,
     mapping: Transform,
     augmentation: Transform,
-) -> Option<(f64, Option<OriginCause>)> {
-    let (origin, error) = carried.worst_origin(sensor)?;
+    lidars: &[Vector],
+) -> OriginCause {
     let mistakes = [
         (OriginCause::NotAugmented, mapping * sensor),
         (OriginCause::LeftAtZero, Vector::zeros()),
@@ -88,9 +136,9 @@ fn judge(
         (OriginCause::NotMapped, augmentation * sensor),
         (OriginCause::MovedWithoutPoints, augmentation * mapping * sensor),
     ];
-    let mistake = mistakes.into_iter().find(|(_, place)| (origin - place).norm() < SAME_PLACE_M);
-    let cause = mistake.map_or(OriginCause::Other, |(cause, _)| cause);
-    Some((error, (error > SAME_PLACE_M).then_some(cause)))
+    let mut places = mistakes.into_iter().chain(lidars.iter().map(|&at| (OriginCause::OtherScan, at)));
+    let mistake = places.find(|(_, place)| (origin - place).norm() < SAME_PLACE_M);
+    mistake.map_or(OriginCause::Other, |(cause, _)| cause)
 }
 
 #[cfg(test)]
@@ -103,20 +151,17 @@ mod tests {
         let mapping = Transform::from_translation(Vector::new(3.0, 1.0, 0.0));
         let augmentation =
             Transform::from_scales(Vector::new(1.0, -1.0, 1.0)).with_translation(Vector::z() * 2.0);
-        for (origin, squared_error, cause) in [
-            ([3.0, -1.0, 2.0], 0.0, None),
-            ([3.0, 1.0, 0.0], 8.0, Some(NotAugmented)),
-            ([0.0, 0.0, 0.0], 14.0, Some(LeftAtZero)),
-            ([3.0, -1.0, 0.0], 4.0, Some(TranslationMissed)),
-            ([0.0, 0.0, 2.0], 10.0, Some(NotMapped)),
-            ([4.0, -1.0, 2.0], 1.0f64, Some(Other)),
+        let other_scan = Vector::new(6.0, -2.0, 2.0);
+        for (origin, expected) in [
+            ([3.0, 1.0, 0.0], NotAugmented),
+            ([0.0, 0.0, 0.0], LeftAtZero),
+            ([3.0, -1.0, 0.0], TranslationMissed),
+            ([0.0, 0.0, 2.0], NotMapped),
+            ([6.0, -2.0, 2.0], OtherScan),
+            ([4.0, -1.0, 2.0], Other),
         ] {
-            let origins = vec![Vector::new(3.0, -1.0, 2.0), origin.into()];
-            let carried = Carried { emitted_from_scan: augmentation * mapping, origins };
-            assert_eq!(
-                judge(&carried, Vector::zeros(), mapping, augmentation),
-                Some((squared_error.sqrt(), cause))
-            );
+            let found = cause(origin.into(), Vector::zeros(), mapping, augmentation, &[other_scan]);
+            assert_eq!(found, expected);
         }
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::dataset::scan::Scan;
 use crate::geometry::volume::{Mask, Volume};
-use crate::pipeline::sample::Rays;
+use crate::sample::attribution::Rays;
 use crate::support::stats;
 
 /// One pair's future rays under one convention.
@@ -13,8 +13,14 @@ use crate::support::stats;
 pub struct RayCounts {
     /// The future's finite returns that pass the `[rays]` filters.
     pub candidates: usize,
-    /// The rays drawn from them, or the recorded rows.
+    /// The rays drawn from them, or the recorded rows without padding.
     pub sampled: usize,
+    /// With `rays.mask_first`: the rays that were asked for, or the candidates if those are fewer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asked: Option<usize>,
+    /// The recorded rows that differ from each other, if the sample has no mask of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub distinct_unmasked: Option<usize>,
     /// The sampled rays that pass the mask.
     pub valid: usize,
     /// The valid rays that only repeat another. They do not count towards `gates.min_valid_rays`.
@@ -33,9 +39,9 @@ impl RayCounts {
         self.valid.saturating_sub(self.repeated)
     }
 
-    /// Valid over sampled.
+    /// Valid over sampled, or over those that were asked for if the pipeline masks first.
     pub fn valid_share(&self) -> Option<f64> {
-        stats::share(self.valid, self.sampled)
+        stats::share(self.valid, self.asked.unwrap_or(self.sampled))
     }
 }
 
@@ -48,8 +54,11 @@ pub fn count(rays: &Rays, volume: &Volume, mask: Mask, future: &Scan) -> RayCoun
     RayCounts {
         candidates: rays.candidates,
         sampled: rays.endpoints.len(),
+        asked: rays.asked,
+        distinct_unmasked: (rays.repeats.as_ref().filter(|_| rays.valid.is_none()))
+            .map(|repeats| rays.endpoints.len() - repeats.len()),
         valid: count_true(valid.iter().copied()),
-        repeated: rays.repeats.iter().filter(|&&ray| valid[ray]).count(),
+        repeated: rays.repeats.iter().flatten().filter(|&&ray| valid[ray]).count(),
         inside: count_true(outside_axes.iter().map(|&axes| axes == 0)),
         rejected_by_axis: [1, 2, 4]
             .map(|axis| count_true(outside_axes.iter().map(|&axes| axes & axis != 0))),
@@ -66,7 +75,7 @@ fn count_true(flags: impl Iterator<Item = bool>) -> usize {
 mod tests {
     use super::*;
     use crate::geometry::{Transform, Vector};
-    use crate::pipeline::sample::Origins;
+    use crate::sample::attribution::RayOrigins;
 
     #[test]
     fn counts_by_hand() {
@@ -76,15 +85,18 @@ mod tests {
             candidates: 9,
             endpoints: endpoints.to_vec().into(),
             volume_from_endpoints: Transform::IDENTITY,
-            origins: Origins::Shared(Vector::zeros()),
+            origins: RayOrigins::Shared(Vector::zeros()),
             valid: None,
-            repeats: vec![2],
+            asked: None,
+            repeats: Some(vec![2]),
             scan_from_endpoints: Some(Transform::IDENTITY),
         };
         let volume = Volume([-10.0, -10.0, -3.0, 10.0, 10.0, 3.0]);
         let expected = RayCounts {
             candidates: 9,
             sampled: 4,
+            asked: None,
+            distinct_unmasked: Some(3),
             valid: 3,
             repeated: 1,
             inside: 2,
@@ -93,7 +105,7 @@ mod tests {
         };
         assert_eq!(count(&rays, &volume, Mask::EndpointXy, &scan), expected);
         rays.valid = Some(vec![false, false, false, true]);
-        let own_mask = RayCounts { valid: 1, repeated: 0, hit_ego: Some(0), ..expected };
+        let own_mask = RayCounts { valid: 1, repeated: 0, hit_ego: Some(0), distinct_unmasked: None, ..expected };
         assert_eq!(count(&rays, &volume, Mask::EndpointXy, &scan), own_mask);
     }
 }

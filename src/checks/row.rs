@@ -12,17 +12,27 @@ use crate::dataset::pairs::SetAside;
 use crate::dataset::sequence::Skip;
 use crate::geometry::motion::Motion;
 use crate::geometry::strata::BANDS;
-use crate::pipeline::recorded::recover::RecordedRow;
-use crate::pipeline::sample::FutureAugmentation;
+use crate::sample::attribution::{FutureAugmentation, RecordedRow};
+use crate::sample::clouds::is_default;
+use crate::dataset::timeline::{Horizon, OffsetUnit};
 use crate::support::values::Both;
 
-/// One measured pair. Scans are named by their path under the dataset's root.
+/// One part of a sample, measured against the present. Scans are named by their path under the dataset's root.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PairRow {
     pub sequence: String,
     pub present: String,
+    /// The part's scan, which for a past sweep is the earlier one.
     pub future: String,
     pub offset: i32,
+    #[serde(default)]
+    pub offset_unit: OffsetUnit,
+    /// The cloud that holds the part.
+    #[serde(default)]
+    pub cloud: String,
+    /// Whether the scan is history, and not what the model is asked to predict.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_sweep: bool,
     pub gap_s: Option<f64>,
     /// The sequence's median time between frames, times the offset's size.
     pub usual_gap_s: Option<f64>,
@@ -47,7 +57,8 @@ pub struct PairRow {
 /// One pair under one convention.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ConventionRow {
-    pub rays: RayCounts,
+    /// `null` for a scan that only the model sees.
+    pub rays: Option<RayCounts>,
     #[serde(flatten)]
     pub placement: Placement,
     /// Only for a seeded subset of the moving pairs.
@@ -56,6 +67,16 @@ pub struct ConventionRow {
 }
 
 impl PairRow {
+    /// The offset with its unit.
+    pub fn horizon(&self) -> Horizon {
+        Horizon { unit: self.offset_unit, offset: self.offset }
+    }
+
+    /// The recorded sample's file.
+    pub(crate) fn file(&self) -> Option<&str> {
+        Some(&self.recorded.as_ref()?.file)
+    }
+
     /// Travel over time.
     pub fn speed_m_per_s(&self) -> Option<f64> {
         self.per_second(self.motion.travel_m)
@@ -91,6 +112,16 @@ impl PairRow {
 }
 
 impl ConventionRow {
+    /// A figure of the rays, if the part has any.
+    pub(crate) fn of_rays(&self, figure: impl Fn(&RayCounts) -> usize) -> Option<f64> {
+        Some(figure(self.rays.as_ref()?) as f64)
+    }
+
+    /// The valid share of the rays.
+    pub fn valid_share(&self) -> Option<f64> {
+        self.rays.as_ref()?.valid_share()
+    }
+
     /// The mean nearest-neighbour distance.
     pub fn distance_m(&self) -> Option<f64> {
         Some(self.placement.distance_m?.mean)
@@ -107,7 +138,7 @@ impl ConventionRow {
     }
 }
 
-/// A sampled pair that turned out not to be measurable.
+/// A sample that turned out not to be measurable.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Unmeasured {
     pub reason: Skip,
@@ -123,6 +154,7 @@ pub struct Coverage {
     pub frames: usize,
     /// The pairs that the sample was drawn from, or the recorded samples.
     pub eligible_pairs: usize,
+    /// The samples that were to be measured. A played sample has one future.
     pub sampled_pairs: usize,
     /// Pairs left out before the draw.
     pub set_aside: Vec<SetAside>,

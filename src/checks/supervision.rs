@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::geometry::surfaces::Surfaces;
 use crate::geometry::{Transform, Vector, is_finite, selected, widen};
-use crate::pipeline::sample::{RawPair, Rays};
+use super::RawPair;
+use crate::sample::attribution::Rays;
 use crate::support::{random, stats};
 
 const RAYS: usize = 1024;

@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 use super::run::{self, Run};
 use crate::config::Config;
-use crate::report::merge::Shard;
+use crate::report::shard::Shard;
 use crate::report::render::Format;
 use crate::simulate::Simulation;
 use crate::support::error::Result;

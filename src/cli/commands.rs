@@ -14,7 +14,7 @@ use crate::config::{self, Config, init};
 use crate::findings::explain::{self, Explanation};
 use crate::identify;
 use crate::report::Report;
-use crate::report::merge::merge;
+use crate::audit::merge::merge;
 use crate::report::render::text::{BOLD, labelled, paragraph};
 use crate::report::render::{Format, Page};
 use crate::simulate::Simulation;

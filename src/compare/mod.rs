@@ -2,6 +2,7 @@
 
 mod recordings;
 mod reports;
+mod samples;
 
 use std::path::{Path, PathBuf};
 
@@ -76,6 +77,7 @@ enum Kind {
 
 fn kind_of(path: &Path) -> Result<(Kind, PathBuf)> {
     let saved = Report::path_in(path);
+    // `run --out` keeps its recording under the report, in a folder of its own.
     let has_samples = || {
         files::names_in(path).unwrap_or_default().iter().any(|name| files::extension(name) == "npz")
     };
@@ -116,8 +118,8 @@ pub fn compare(a: &Path, b: &Path, expected: &[String]) -> Result<Comparison> {
         }
         Kind::TrainingConfig => (training_changes(&a, &b)?, Vec::new()),
         Kind::Recording => {
-            let (shared, changes) = recordings::compare(&a, &b)?;
-            scope += &format!(" They have {} in common.", counted(shared, "present frame"));
+            let (remarks, changes) = recordings::compare(&a, &b)?;
+            scope += &remarks;
             (changes, Vec::new())
         }
     };

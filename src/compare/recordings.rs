@@ -1,126 +1,132 @@
-//! Two recordings: whether both arms saw the same present frames, points and augmentations.
+//! Two recordings: whether both arms saw the same samples, with the same points and origins.
 //!
 //! An arm that draws future rays from a shared random state shifts every later draw, so the arms
 //! differ in their inputs and not only in their loss.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use indexmap::IndexMap;
+use itertools::Itertools;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Change;
+use super::samples::{self, Difference};
+use crate::attribute::layout::{Layout, SmallArrays};
 use crate::dataset::lookup::portable_name;
-use crate::geometry::matching::{EXACT_M, exact_rows};
-use crate::geometry::search::ScanTree;
-use crate::geometry::wording::in_words;
-use crate::geometry::{Point, Transform, is_real, widen};
-use crate::pipeline::recorded::file::SampleFile;
-use crate::pipeline::recorded::recover::find_augmentation;
-use crate::pipeline::recorded::{Entry, Recording};
+use crate::sample::options::SampleOptions;
+use crate::sample::recorded::{self, Entry};
 use crate::support::error::Result;
-use crate::support::random;
+use crate::support::words::{counted, some_of};
 
-const KEYS: [(&str, &str); 3] = [
-    ("augmentation", "were augmented differently"),
-    ("present_points", "hold other points"),
-    ("present_origins", "have other origins"),
-];
+/// A sample with a hash of each of its clouds, by name.
+struct Summary<'a> {
+    entry: &'a Entry,
+    clouds: IndexMap<String, u64>,
+}
 
-/// How many samples pair up, and what differs.
-pub fn compare(a: &Path, b: &Path) -> Result<(usize, Vec<Change>)> {
-    let recordings = [Recording::open(a)?, Recording::open(b)?];
-    let mut by_frame = BTreeMap::<String, [Vec<(u64, &Entry)>; 2]>::new();
-    for (arm, Recording(entries)) in recordings.iter().enumerate() {
-        let hash = |entry: &Entry| {
-            Ok(xxh3_64(bytemuck::cast_slice(&SampleFile::open(&entry.path)?.present()?.points)))
-        };
-        let hashes: Vec<Result<u64>> = entries.par_iter().map(hash).collect();
-        for (entry, hash) in entries.iter().zip(hashes) {
-            by_frame.entry(portable_name(&entry.present_id)).or_default()[arm].push((hash?, entry));
+fn layout(entry: &Entry) -> Result<Layout> {
+    let options = SampleOptions::default();
+    Layout::of(&entry.sample(&options)?, &options, SmallArrays::AreNoClouds)
+}
+
+/// Sentences on what was compared, and what differs.
+pub fn compare(a: &Path, b: &Path) -> Result<(String, Vec<Change>)> {
+    let options = SampleOptions::default();
+    let arms = [recorded::entries(a, &options)?, recorded::entries(b, &options)?];
+    let string_keys = arms.each_ref().map(|entries| {
+        BTreeSet::from_iter(entries.iter().flat_map(|entry| &entry.strings).map(|(key, _)| key))
+    });
+    let shared_keys = &string_keys[0] & &string_keys[1];
+    let mut by_present = BTreeMap::<String, [Vec<Summary>; 2]>::new();
+    let mut cloud_names = [BTreeSet::new(), BTreeSet::new()];
+    for (arm, entries) in arms.iter().enumerate() {
+        for summary in entries.par_iter().map(Summary::of).collect::<Vec<_>>() {
+            let summary = summary?;
+            cloud_names[arm].extend(summary.clouds.keys().cloned());
+            by_present.entry(present_of(summary.entry, &shared_keys)).or_default()[arm].push(summary);
         }
     }
-    let (mut shared, mut alone) = (Vec::new(), [Vec::new(), Vec::new()]);
-    for [mut ours, mut theirs] in by_frame.into_values() {
-        // A frame that recurs is paired with its equal, if it has one.
-        ours.retain(|(hash, entry)| {
-            let equal = theirs.iter().position(|(other, _)| other == hash);
-            shared.extend(equal.map(|place| [*entry, theirs.remove(place).1]));
-            equal.is_none()
-        });
-        shared.extend(ours.iter().zip(&theirs).map(|(one, other)| [one.1, other.1]));
-        alone[0].extend(ours.iter().skip(theirs.len()).map(|(_, entry)| *entry));
-        alone[1].extend(theirs.iter().skip(ours.len()).map(|(_, entry)| *entry));
+    let (mut pairs, mut alone) = (Vec::new(), [Vec::new(), Vec::new()]);
+    for (present, arms) in &by_present {
+        let (own_pairs, own_alone) = pair_up(arms);
+        pairs.extend(own_pairs.into_iter().map(|entries| (present, entries)));
+        alone.iter_mut().zip(own_alone).for_each(|(all, count)| all.extend(std::iter::repeat_n(present, count)));
     }
 
     let mut changes = Vec::new();
     if let Some(example) = alone.iter().flatten().next() {
         let [first, second] = alone.each_ref().map(Vec::len);
-        let line = format!(
-            "present_frames: {first} only in the first and {second} only in the second, such as {}",
-            example.present_id
-        );
+        let line = format!("present_frames: {first} only in the first and {second} only in the second, such as {example}");
         changes.push(Change { key: "present_frames".into(), line });
     }
-    let outcomes = shared.par_iter().map(how_they_differ).collect::<Result<Vec<_>>>()?;
-    for (index, (key, what)) in KEYS.into_iter().enumerate() {
-        let mut differing = shared
-            .iter()
-            .zip(&outcomes)
-            .filter_map(|(entries, outcome)| Some((entries[0], outcome[index].as_ref()?)));
-        if let Some((entry, detail)) = differing.next() {
-            let line = format!(
-                "{key}: {} of {} frames {what}, such as {} ({detail})",
-                1 + differing.count(),
-                shared.len(),
-                entry.present_id
-            );
-            changes.push(Change { key: key.into(), line });
+    let differences = |(_, [a, b]): &(_, [&Entry; 2])| Ok(samples::differences(&layout(a)?, &layout(b)?));
+    let outcomes: Vec<Result<Vec<Difference>>> = pairs.par_iter().map(differences).collect();
+    let mut by_key = IndexMap::<String, Vec<(&String, Difference)>>::new();
+    for ((present, _), outcome) in pairs.iter().zip(outcomes) {
+        for difference in outcome?.into_iter().unique_by(|own| own.key.clone()) {
+            by_key.entry(difference.key.clone()).or_default().push((present, difference));
         }
     }
-    Ok((shared.len(), changes))
+    changes.extend(by_key.into_iter().map(|(key, all)| {
+        let (present, Difference { what, detail, .. }) = &all[0];
+        let line = format!("{key}: {} of {} {what}, such as {present} ({detail})", all.len(), counted(pairs.len(), "sample"));
+        Change { key, line }
+    }));
+
+    let mut remarks = format!(" They have {} in common.", counted(pairs.len(), "sample"));
+    let unshared = some_of((&cloud_names[0] ^ &cloud_names[1]).iter().map(|name| format!("`{name}`")));
+    if cloud_names[0].is_disjoint(&cloud_names[1]) {
+        changes.push(Change { key: "clouds".into(), line: format!("clouds: none is in both arms ({unshared})") });
+    } else if !unshared.is_empty() {
+        remarks += &format!(" Only one arm has {unshared}, so that was not compared.");
+    }
+    Ok((remarks, changes))
 }
 
-/// For each of `KEYS`, how it differs.
-fn how_they_differ(entries: &[&Entry; 2]) -> Result<[Option<String>; 3]> {
-    let [a, b] = entries.map(|entry| SampleFile::open(&entry.path)?.present());
-    let (a, b) = (a?, b?);
-    // The first of each, mapped as the points are.
-    let origins = [&a, &b].map(|emitted| emitted.origins.as_ref()?.first().copied());
-    let origins_differ = |b_from_a: Transform| {
-        let apart_m = (b_from_a * origins[0]? - origins[1]?).norm();
-        (apart_m > EXACT_M).then(|| format!("{apart_m:.3} m apart"))
-    };
-    if bytemuck::cast_slice::<Point, u32>(&a.points)
-        == bytemuck::cast_slice::<Point, u32>(&b.points)
-    {
-        return Ok([None, None, origins_differ(Transform::IDENTITY)]);
+impl<'a> Summary<'a> {
+    fn of(entry: &'a Entry) -> Result<Self> {
+        let clouds = layout(entry)?.clouds.into_iter();
+        let hashed = clouds.map(|cloud| (cloud.name, xxh3_64(bytemuck::cast_slice(&cloud.points))));
+        Ok(Self { entry, clouds: hashed.collect() })
     }
-    let [a, b] = [a, b].map(|emitted| Vec::from_iter(emitted.points.into_iter().filter(is_real)));
-    let rows = format!("{} and {} rows", a.len(), b.len());
-    let tree = ScanTree::new(a.clone());
-    let Some(b_from_a) = find_augmentation(&tree, &b) else {
-        return Ok([
-            Some("they may be: too few points are in common to tell".into()),
-            Some(rows),
-            None,
-        ]);
-    };
-    let is_moved = b_from_a
-        .misfit(&Transform::IDENTITY, &Vec::from_iter(random::spread(&a, 64).map(widen)))
-        > EXACT_M;
-    let is_in_order =
-        a.iter().zip(&b).all(|(a, b)| (b_from_a * widen(a) - widen(b)).norm() <= EXACT_M);
-    let points = match a.len() == b.len() {
-        true if is_in_order => None,
-        true if exact_rows(&tree, &b, &b_from_a.inverse()).iter().all(|&is_exact| is_exact) => {
-            Some("the same in another order".into())
+
+    /// How many clouds two samples have the same, and whether they name the same future.
+    fn likeness(&self, other: &Self) -> (usize, bool) {
+        let same = self.clouds.iter().filter(|(name, hash)| other.clouds.get(*name) == Some(hash));
+        let futures = |own: &Self| own.entry.futures.iter().map(|id| portable_name(id)).collect_vec();
+        (same.count(), futures(self) == futures(other))
+    }
+}
+
+/// What tells a sample from the others of its arm: its present's id, else the strings under keys
+/// that both arms have, else the first scan that it read, else its file's name.
+fn present_of(entry: &Entry, shared_keys: &BTreeSet<&String>) -> String {
+    let strings = entry.strings.iter().filter(|(key, _)| shared_keys.contains(key));
+    let mut ids = entry.present.iter().chain(strings).map(|(_, id)| id).chain(&entry.scans);
+    let own = ids.next().map_or_else(|| entry.name.clone(), |id| portable_name(id));
+    // A scene's name may come before the frame's.
+    let more = entry.strings.iter().filter(|(key, _)| entry.present.is_none() && shared_keys.contains(key)).skip(1);
+    [own].into_iter().chain(more.take(2).map(|(_, id)| portable_name(id))).join(" ")
+}
+
+/// Pairs the samples of one present, each with its likeliest twin, and counts those left in each arm.
+fn pair_up<'a>([ours, theirs]: &[Vec<Summary<'a>>; 2]) -> (Vec<[&'a Entry; 2]>, [usize; 2]) {
+    let all = (0..ours.len()).cartesian_product(0..theirs.len());
+    let best_first = all.sorted_by_cached_key(|&(a, b)| std::cmp::Reverse(ours[a].likeness(&theirs[b])));
+    let (mut pairs, mut is_taken) = (Vec::new(), [vec![false; ours.len()], vec![false; theirs.len()]]);
+    for (a, b) in best_first {
+        if !is_taken[0][a] && !is_taken[1][b] {
+            (is_taken[0][a], is_taken[1][b]) = (true, true);
+            pairs.push([ours[a].entry, theirs[b].entry]);
         }
-        _ => Some(rows),
+    }
+    // One sample may be stored as a file for each of its futures, all with the same first cloud.
+    let left = |arm: &[Summary], is_taken: &[bool]| {
+        let first_cloud = |index: usize| arm[index].entry.futures.first().and(arm[index].clouds.first()).ok_or(index);
+        let taken = BTreeSet::from_iter((0..arm.len()).filter(|&index| is_taken[index]).map(first_cloud));
+        (0..arm.len()).map(first_cloud).filter(|own| !taken.contains(own)).unique().count()
     };
-    Ok([
-        is_moved.then(|| format!("the second is the first {}", in_words(&b_from_a))),
-        points,
-        origins_differ(b_from_a),
-    ])
+    (pairs, [left(ours, &is_taken[0]), left(theirs, &is_taken[1])])
 }

@@ -18,9 +18,11 @@ use crate::dataset::options::DatasetOptions;
 use crate::dataset::pairs::PairOptions;
 use crate::findings::Evidence;
 use crate::findings::gates::Gates;
-use crate::pipeline::augmentation::AugmentationOptions;
-use crate::pipeline::conventions::{Conventions, PoseOptions};
-use crate::pipeline::rays::RayOptions;
+use crate::geometry::volume::Volume;
+use crate::sample::options::SampleOptions;
+use crate::sample::played::augmentation::AugmentationOptions;
+use crate::sample::played::conventions::{CORRECTED, Conventions, PoseOptions, RECORDED};
+use crate::sample::played::rays::RayOptions;
 use crate::support::error::{Error, Result, require};
 use crate::support::files;
 use crate::support::place::Place;
@@ -51,6 +53,7 @@ pub struct Config {
     pub(crate) conventions: Option<Conventions>,
     pub(crate) rays: RayOptions,
     pub(crate) augmentation: AugmentationOptions,
+    pub(crate) sample: SampleOptions,
     pub(crate) gates: Gates,
     /// The training config that values were taken from.
     #[serde(skip)]
@@ -123,7 +126,41 @@ impl Config {
         self.pairs.validate()?;
         self.rays.validate()?;
         self.augmentation.validate()?;
+        self.sample.validate()?;
         self.gates.validate()
+    }
+
+    /// A copy with the values that depend on the dataset, as a report states them.
+    pub(crate) fn resolved(
+        &self,
+        dataset: DatasetOptions,
+        played_offsets: Option<Vec<i32>>,
+        (pose, conventions): (PoseOptions, Conventions),
+        volume: Volume,
+    ) -> Self {
+        let offsets = played_offsets.or_else(|| self.pairs.offsets.clone());
+        Self {
+            dataset,
+            pairs: PairOptions { offsets, ..self.pairs.clone() },
+            pose,
+            conventions: Some(conventions),
+            rays: RayOptions { volume: Some(volume), ..self.rays.clone() },
+            ..self.clone()
+        }
+    }
+
+    /// The convention that the verdict is about; `None` if nothing says what the pipeline does.
+    pub(crate) fn gated(&self, evidence: Evidence) -> Option<&str> {
+        match evidence {
+            Evidence::Declared => self.pose.convention.as_deref(),
+            Evidence::Recorded => Some(RECORDED),
+        }
+    }
+
+    /// The convention that samples are measured under. Where none is stated, the tables still need
+    /// origins and a worst pair, so `corrected` is played, and `pipeline-undeclared` is raised.
+    pub(crate) fn own_row(&self, evidence: Evidence) -> &str {
+        self.gated(evidence).unwrap_or(CORRECTED)
     }
 
     /// Points an error about a key at the line or the `--set` that gave the key its value.

@@ -8,6 +8,15 @@ use crate::support::words::joined;
 /// More columns than any point has features, so the array must be transposed.
 const MOST_COLUMNS: usize = 64;
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Float,
+    Integer,
+    Flag,
+    Text,
+    Other,
+}
+
 pub struct Array<'a> {
     element: TypeStr,
     element_bytes: usize,
@@ -52,19 +61,50 @@ impl<'a> Array<'a> {
         format!("({}{})", joined(&self.shape, ", "), if self.shape.len() == 1 { "," } else { "" })
     }
 
+    pub fn kind(&self) -> Kind {
+        match self.element.type_char() {
+            TypeChar::Float => Kind::Float,
+            TypeChar::Int | TypeChar::Uint => Kind::Integer,
+            TypeChar::Bool => Kind::Flag,
+            TypeChar::ByteStr | TypeChar::UnicodeStr => Kind::Text,
+            _ => Kind::Other,
+        }
+    }
+
+    /// How many elements it has.
+    pub fn size(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// How far apart in storage the neighbours along each axis are.
+    pub fn strides(&self) -> Vec<usize> {
+        let faster_axes =
+            |axis: usize| if self.is_fortran { &self.shape[..axis] } else { &self.shape[axis + 1..] };
+        (0..self.shape.len()).map(|axis| faster_axes(axis).iter().product()).collect()
+    }
+
+    /// The positions in storage that `axes` span, in row-major order, with every other axis at 0.
+    pub fn positions(&self, axes: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let strides = self.strides();
+        axes.into_iter().fold(vec![0], |starts, axis| {
+            let (length, stride) = (self.shape[axis], strides[axis]);
+            let mut positions = Vec::with_capacity(starts.len() * length);
+            for start in starts {
+                positions.extend((0..length).map(|step| start + step * stride));
+            }
+            positions
+        })
+    }
+
     /// Every number, in row-major order.
     pub fn numbers(&self) -> Result<Vec<f64>, String> {
         let number = self.number_reader()?;
-        let count = self.bytes.len() / self.element_bytes;
-        match self.shape[..] {
-            [rows, columns] if self.is_fortran => {
-                Ok((0..count).map(|at| number(at % columns * rows + at / columns)).collect())
-            }
-            [_, _, _, ..] if self.is_fortran => {
-                Err(format!("expected one or two axes, found {}", self.shown_shape()))
-            }
-            _ => Ok((0..count).map(number).collect()),
-        }
+        Ok(self.every_position().into_iter().map(number).collect())
+    }
+
+    /// An empty array may have other axes of any length, which must not be walked.
+    fn every_position(&self) -> Vec<usize> {
+        if self.bytes.is_empty() { Vec::new() } else { self.positions(0..self.shape.len()) }
     }
 
     /// The first three columns of each row.
@@ -91,32 +131,40 @@ impl<'a> Array<'a> {
         Ok(self.rows()?.map(|row| narrow(&(*transform * row))).collect())
     }
 
+    /// Its strings, or its integers written out.
+    pub fn texts(&self) -> Result<Vec<String>, String> {
+        let text = |bytes: &[u8]| {
+            let text: String = match self.element.type_char() {
+                TypeChar::ByteStr => String::from_utf8_lossy(bytes).into(),
+                TypeChar::UnicodeStr => {
+                    let character = |unit| {
+                        char::from_u32(self.bits(unit) as u32).unwrap_or(char::REPLACEMENT_CHARACTER)
+                    };
+                    bytes.chunks(4).map(character).collect()
+                }
+                TypeChar::Uint => self.bits(bytes).to_string(),
+                TypeChar::Int => signed(self.bits(bytes), self.element_bytes).to_string(),
+                _ => {
+                    return Err(format!(
+                        "expected a string or an integer, found the type {}",
+                        self.element
+                    ));
+                }
+            };
+            Ok(text.trim_end_matches('\0').into())
+        };
+        let element = |at: usize| &self.bytes[at * self.element_bytes..][..self.element_bytes];
+        self.every_position().into_iter().map(|at| text(element(at))).collect()
+    }
+
     /// The one string or integer that the array holds.
     pub fn text(&self) -> Result<String, String> {
-        if self.shape.iter().any(|&length| length != 1) {
-            return Err(format!(
-                "expected one string or integer, found the shape {}",
-                self.shown_shape()
-            ));
+        let wrong_shape =
+            || format!("expected one string or integer, found the shape {}", self.shown_shape());
+        if self.size() != 1 {
+            return Err(wrong_shape());
         }
-        let text: String = match self.element.type_char() {
-            TypeChar::ByteStr => String::from_utf8_lossy(self.bytes).into(),
-            TypeChar::UnicodeStr => {
-                let character = |unit| {
-                    char::from_u32(self.bits(unit) as u32).unwrap_or(char::REPLACEMENT_CHARACTER)
-                };
-                self.bytes.chunks(4).map(character).collect()
-            }
-            TypeChar::Uint => self.bits(self.bytes).to_string(),
-            TypeChar::Int => signed(self.bits(self.bytes), self.element_bytes).to_string(),
-            _ => {
-                return Err(format!(
-                    "expected a string or an integer, found the type {}",
-                    self.element
-                ));
-            }
-        };
-        Ok(text.trim_end_matches('\0').into())
+        self.texts()?.pop().ok_or_else(wrong_shape)
     }
 
     #[inline]
@@ -130,7 +178,7 @@ impl<'a> Array<'a> {
     }
 
     /// Reads the number at a position in storage.
-    fn number_reader(&self) -> Result<impl Fn(usize) -> f64, String> {
+    pub fn number_reader(&self) -> Result<impl Fn(usize) -> f64, String> {
         let size = self.element_bytes;
         let from_bits: fn(u64, usize) -> f64 = match (self.element.type_char(), size) {
             (TypeChar::Float, 2) => |bits, _| half::f16::from_bits(bits as u16).into(),
@@ -140,8 +188,12 @@ impl<'a> Array<'a> {
             (TypeChar::Uint | TypeChar::Bool, 1..=8) => |bits, _| bits as f64,
             _ => return Err(format!("expected numbers, found the type {}", self.element)),
         };
-        Ok(move |position: usize| {
-            from_bits(self.bits(&self.bytes[position * size..][..size]), size)
+        // Nearly every cloud is of this type, so it is spared the call.
+        let is_plain = self.kind() == Kind::Float && self.element.endianness() != Endianness::Big;
+        let floats = self.bytes.as_chunks::<4>().0;
+        Ok(move |position: usize| match size {
+            4 if is_plain => f32::from_le_bytes(floats[position]).into(),
+            _ => from_bits(self.bits(&self.bytes[position * size..][..size]), size),
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::sequence::FrameId;
+use super::sequence::{Frame, FrameId};
 use super::{Dataset, SCAN_EXTENSIONS};
 
 /// The frames that each of `names` could mean: none if it is unknown, several if it is ambiguous.
@@ -32,6 +32,17 @@ pub fn find_frames(dataset: &Dataset, names: &[&str]) -> Vec<Vec<FrameId>> {
 pub fn names_scan(name: &str, scan: &str) -> bool {
     let folders = parts_from_last(name).count().min(parts_from_last(scan).count()) - 1;
     stem(name) == stem(scan) && shared_folders(name, scan) == folders
+}
+
+/// Whether a string that was found to name this frame does so beyond doubt. A bare number must have
+/// its leading zeros, or KITTI's sequence `00` would name its scan `000000`.
+pub fn is_spelt_out(text: &str, frame: &Frame) -> bool {
+    let text = text.trim();
+    let is_its_number = |name: &String| {
+        parts_from_last(name).next().and_then(|file| file.split('.').next()) == Some(text)
+    };
+    !text.bytes().all(|byte| byte.is_ascii_digit())
+        || std::iter::once(&frame.scan).chain(&frame.tokens).any(is_its_number)
 }
 
 /// What two names of one frame share, whichever machine they were written on.

@@ -16,13 +16,15 @@ use crate::support::random::{self, Random};
 use crate::support::values::Amount;
 
 const MOST_OFFSETS: usize = 64;
+const MOST_SWEEPS: usize = 256;
 
 /// Which pairs of frames are audited.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct PairOptions {
-    /// The future is the present plus this many frames. May be 0 or negative.
-    pub offsets: Vec<i32>,
+    /// The future is the present plus this many frames. May be 0 or negative. Default: `[1]` for
+    /// declared evidence, and whatever a recording holds.
+    pub offsets: Option<Vec<i32>>,
     /// Past scans that are merged into the input, beside the present.
     pub sweeps: usize,
     /// Whether nuScenes sweeps count as frames.
@@ -51,7 +53,7 @@ impl Default for PairOptions {
     fn default() -> Self {
         let sample = Amount::Count(1000);
         Self {
-            offsets: vec![1],
+            offsets: None,
             sweeps: 0,
             frames: Frames::default(),
             sample,
@@ -63,10 +65,19 @@ impl Default for PairOptions {
 }
 
 impl PairOptions {
+    /// The offsets that declared evidence plays.
+    pub fn played_offsets(&self) -> &[i32] {
+        self.offsets.as_deref().unwrap_or(&[1])
+    }
+
     pub fn validate(&self) -> Result<()> {
-        let (key, offsets) = ("pairs.offsets", &self.offsets);
-        let expected = format!("expected 1 to {MOST_OFFSETS} offsets, such as [1]");
-        require((1..=MOST_OFFSETS).contains(&offsets.len()), key, expected)?;
+        let (key, offsets) = ("pairs.offsets", self.played_offsets());
+        let expected = format!(
+            "expected 1 to {MOST_OFFSETS} offsets, such as [1]; an empty list needs `pairs.sweeps`"
+        );
+        let fewest = usize::from(self.sweeps == 0);
+        require((fewest..=MOST_OFFSETS).contains(&offsets.len()), key, expected)?;
+        require(self.sweeps <= MOST_SWEEPS, "pairs.sweeps", format!("at most {MOST_SWEEPS}"))?;
         let distinct: FxHashSet<_> = offsets.iter().collect();
         require(distinct.len() == offsets.len(), key, "an offset is listed twice")?;
         let names_some = self.only.as_ref().is_none_or(|names| !names.is_empty());
@@ -83,12 +94,6 @@ pub struct Pair {
 impl Pair {
     pub fn frames(&self) -> [FrameId; 2] {
         [self.present, self.future]
-    }
-
-    /// Frames of different sequences have no offset, and count as 0.
-    pub fn offset(&self) -> i32 {
-        let steps = self.future.index as i64 - self.present.index as i64;
-        if self.is_within_a_sequence() { steps as i32 } else { 0 }
     }
 
     pub fn is_within_a_sequence(&self) -> bool {
@@ -132,7 +137,8 @@ pub struct Selection {
 pub fn select(dataset: &Dataset, options: &PairOptions) -> Result<Selection> {
     let presents = presents(dataset, options)?;
     let (mut pairs, mut eligible, mut skips) = (Vec::new(), 0, Vec::new());
-    for &offset in &options.offsets {
+    // A pipeline with no future is sampled by its presents alone.
+    for &offset in Some(options.played_offsets()).filter(|all| !all.is_empty()).unwrap_or(&[0]) {
         let mut sound = Vec::new();
         for &present in &presents {
             let Some(future) = dataset.step(present, offset) else { continue };
@@ -169,7 +175,7 @@ pub fn draw(
 /// The frames that may be presents, in order.
 pub fn presents(dataset: &Dataset, options: &PairOptions) -> Result<Vec<FrameId>> {
     let Some(only) = &options.only else {
-        return Ok(dataset.frames().map(|(id, _)| id).collect());
+        return Ok(dataset.frames().map(|(id, _)| id).filter(|&id| dataset.is_counted(id)).collect());
     };
     let names: Vec<&str> = only.iter().map(String::as_str).collect();
     let found = find_frames(dataset, &names);

@@ -101,7 +101,7 @@ fn repeating_width(floats: &Floats, stated: usize) -> Option<usize> {
         return None;
     }
     let scores = USUAL_WIDTHS.map(|width| (width, explained_variance(&traits, width)));
-    let (_, best) = stats::worst(scores, |(_, score)| Some(*score))?;
+    let (_, best) = stats::largest(scores, |(_, score)| Some(*score))?;
     let narrowest = scores.iter().find(|(_, score)| *score > 0.9 * best)?;
     (best > 2.0 * as_stated + 0.1).then_some(narrowest.0)
 }

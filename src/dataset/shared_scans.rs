@@ -1,4 +1,8 @@
-//! Works through pairs in parallel, reading and indexing a scan once for the neighbours that share it.
+//! Works through jobs in parallel, reading and indexing a scan once for the neighbours that share it.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -6,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Dataset;
 use super::pairs::Pair;
 use super::scan::{Scan, ScanProblem};
+use super::sequence::FrameId;
 use crate::support::error::Result;
 use crate::support::progress::{Progress, step};
 
@@ -14,32 +19,49 @@ const LONGEST_RUN: usize = 24;
 
 pub type PairScans<'a> = Result<[&'a Scan; 2], ScanProblem>;
 
-/// `work` on each of `jobs` with its pair's scans, in order. The first error, in that order, ends it.
-pub fn map_pairs<Job: Sync, Output: Send>(
+/// The scans that one thread has read.
+pub struct Scans<'a> {
+    pub dataset: &'a Dataset,
+    held: RefCell<FxHashMap<FrameId, Result<Rc<Scan>, ScanProblem>>>,
+}
+
+impl<'a> Scans<'a> {
+    pub fn new(dataset: &'a Dataset) -> Self {
+        Self { dataset, held: RefCell::default() }
+    }
+
+    pub fn get(&self, id: FrameId) -> Result<Rc<Scan>, ScanProblem> {
+        let read = || self.dataset.read_scan(id).map(Rc::new);
+        self.held.borrow_mut().entry(id).or_insert_with(read).clone()
+    }
+
+    /// Reads all of `ids`, and gives the gravest problem: an unreadable scan outranks an empty one,
+    /// since it fails the audit.
+    pub fn require(&self, ids: impl IntoIterator<Item = FrameId>) -> Result<(), ScanProblem> {
+        let problems = ids.into_iter().filter_map(|id| self.get(id).err());
+        problems.min_by_key(|problem| std::cmp::Reverse(problem.reason)).map_or(Ok(()), Err)
+    }
+}
+
+/// `work` on each of `jobs`, in order. A scan stays in memory while a later job of the same run
+/// `may_read` it. The first error, in the jobs' order, ends the work.
+pub fn map_jobs<Job: Sync, Output: Send>(
     dataset: &Dataset,
     jobs: &[Job],
-    pair: impl Fn(&Job) -> Pair + Sync,
+    may_read: impl Fn(&Job, FrameId) -> bool + Sync,
     progress: &dyn Progress,
-    work: impl Fn(&Job, PairScans) -> Result<Output> + Sync,
+    work: impl Fn(&Job, &Scans) -> Result<Output> + Sync,
 ) -> Result<Vec<Output>> {
-    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
     let first_failed = AtomicUsize::new(usize::MAX);
     let run = |(index, run): (usize, &[Job])| {
-        let mut scans = FxHashMap::default();
+        let mut scans = Scans::new(dataset);
         let mut outputs = Vec::with_capacity(run.len());
         for (position, job) in
             run.iter().enumerate().take_while(|_| index < first_failed.load(Relaxed))
         {
-            scans.retain(|id, _| {
-                run[position..].iter().any(|later| pair(later).frames().contains(id))
-            });
-            let output = step(progress, || {
-                let [present, future] = pair(job).frames();
-                for id in [present, future] {
-                    scans.entry(id).or_insert_with(|| dataset.read_scan(id));
-                }
-                work(job, both(&scans[&present], &scans[&future]))
-            });
+            let is_wanted = |id: FrameId| run[position..].iter().any(|later| may_read(later, id));
+            scans.held.get_mut().retain(|&id, _| is_wanted(id));
+            let output = step(progress, || work(job, &scans));
             outputs.push(output.inspect_err(|_| _ = first_failed.fetch_min(index, Relaxed))?);
         }
         Ok(outputs)
@@ -54,16 +76,21 @@ pub fn map_pairs<Job: Sync, Output: Send>(
     Ok(outputs)
 }
 
-/// An unreadable scan outranks an empty one, since it fails the audit.
-fn both<'a>(
-    present: &'a Result<Scan, ScanProblem>,
-    future: &'a Result<Scan, ScanProblem>,
-) -> PairScans<'a> {
-    match (present, future) {
-        (Ok(present), Ok(future)) => Ok([present, future]),
-        (Err(one), Err(other)) => {
-            Err(std::cmp::max_by_key(other, one, |problem| problem.reason).clone())
+/// [`map_jobs`] for jobs that read the two scans of a pair.
+pub fn map_pairs<Job: Sync, Output: Send>(
+    dataset: &Dataset,
+    jobs: &[Job],
+    pair: impl Fn(&Job) -> Pair + Sync,
+    progress: &dyn Progress,
+    work: impl Fn(&Job, PairScans) -> Result<Output> + Sync,
+) -> Result<Vec<Output>> {
+    let may_read = |job: &Job, id| pair(job).frames().contains(&id);
+    map_jobs(dataset, jobs, may_read, progress, |job, scans| {
+        let Pair { present, future } = pair(job);
+        let both = || Ok([scans.get(present)?, scans.get(future)?]);
+        match scans.require([present, future]).and_then(|()| both()) {
+            Ok([present, future]) => work(job, Ok([&present, &future])),
+            Err(problem) => work(job, Err(problem)),
         }
-        (Err(problem), _) | (_, Err(problem)) => Err(problem.clone()),
-    }
+    })
 }

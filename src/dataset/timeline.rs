@@ -33,6 +33,26 @@ pub enum OffsetUnit {
     Sweeps,
 }
 
+/// An offset with its unit.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+pub struct Horizon {
+    pub unit: OffsetUnit,
+    pub offset: i32,
+}
+
+/// Keyframes are the usual unit, and go unnamed.
+impl std::fmt::Display for Horizon {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.unit {
+            OffsetUnit::Keyframes => write!(formatter, "{}", self.offset),
+            OffsetUnit::Sweeps if self.offset.abs() == 1 => write!(formatter, "{} sweep", self.offset),
+            OffsetUnit::Sweeps => write!(formatter, "{} sweeps", self.offset),
+        }
+    }
+}
+
 impl Dataset {
     /// The unit in which steps from this frame are counted.
     pub fn unit_at(&self, id: FrameId) -> OffsetUnit {
@@ -71,13 +91,13 @@ impl Dataset {
 
     /// The steps from one frame to another: keyframes if both are, and otherwise sweeps. Frames of
     /// different sequences count as 0 apart.
-    pub fn offset(&self, from: FrameId, to: FrameId) -> (i32, OffsetUnit) {
+    pub fn horizon(&self, from: FrameId, to: FrameId) -> Horizon {
         if from.sequence != to.sequence {
-            return (0, self.unit_at(from));
+            return Horizon { unit: self.unit_at(from), offset: 0 };
         }
         let unit = self.unit_at(from).max(self.unit_at(to));
         let [from, to] = [from, to].map(|id| self.position(unit, id).unwrap_or(0) as i64);
-        ((to - from) as i32, unit)
+        Horizon { unit, offset: (to - from) as i32 }
     }
 
     /// The median time that one step takes in this frame's sequence.

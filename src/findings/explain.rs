@@ -3,7 +3,7 @@
 use strum::VariantArray;
 
 use super::Code;
-use crate::pipeline::faults::{Fault, NOTATION};
+use crate::reference::faults::{Fault, NOTATION};
 use crate::support::error::{Error, Result};
 use crate::support::words;
 

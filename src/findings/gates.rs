@@ -21,6 +21,8 @@ pub struct Gates {
     pub max_target_error_m: f64,
     /// For any one origin.
     pub max_origin_error_m: f64,
+    /// The share of a recorded cloud's rows that may be unexplained.
+    pub max_unexplained_share: f64,
     /// Findings lowered to notes.
     pub allow: Vec<Code>,
     /// Findings raised to errors.
@@ -35,6 +37,7 @@ impl Default for Gates {
             max_starved_share: 0.05,
             max_target_error_m: 0.1,
             max_origin_error_m: 0.1,
+            max_unexplained_share: 0.02,
             allow: Vec::new(),
             deny: Vec::new(),
         }
@@ -46,6 +49,7 @@ impl Gates {
         for (key, share) in [
             ("min_valid_share", self.min_valid_share),
             ("max_starved_share", self.max_starved_share),
+            ("max_unexplained_share", self.max_unexplained_share),
         ] {
             require(
                 (0.0..=1.0).contains(&share),

@@ -1,61 +1,21 @@
-//! From numbers to findings and the verdict. Each rule keeps its logic and its explanation together.
+//! From numbers to findings and the verdict.
 
-mod augmentation;
-mod evidence;
+mod audited;
 pub mod explain;
 pub mod gates;
-mod inputs;
-mod origins;
-mod pose;
-mod rays;
-mod reference;
+mod placing;
+mod rules;
+mod unchecked;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use self::gates::Gates;
-use crate::checks::row::{ConventionRow, Coverage, PairRow, Unmeasured};
-use crate::pipeline::augmentation::AugmentationOptions;
-use crate::pipeline::conventions::Conventions;
-use crate::pipeline::faults::Fault;
-use crate::pipeline::rays::RayOptions;
-
-/// A finding's name.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::Display,
-    strum::EnumString,
-    VariantArray,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Code {
-    FutureRaysStarved,
-    FutureMisplaced,
-    OriginMisplaced,
-    FutureNotAugmented,
-    AugmentedBeforeMapping,
-    FutureFromOtherSequence,
-    ScanUnreadable,
-    PipelineUndeclared,
-    NoMotion,
-    PosesDisagreeWithScans,
-    SamplesUnmatched,
-    PairsSkipped,
-    TimeGap,
-    RaysHitEgo,
-    TurnsNotExercised,
-    OriginsNotExercised,
-    CodeNotObserved,
-}
+pub use self::audited::Audited;
+pub use self::rules::Code;
+use crate::checks::row::PairRow;
+use crate::reference::faults::Fault;
+use crate::sample::clouds::SampleRow;
 
 /// How much a finding weighs, gravest first.
 #[derive(
@@ -121,57 +81,31 @@ pub struct Finding {
     pub faults: Vec<Vec<Fault>>,
     pub worst: Option<WorstPair>,
     pub mend: String,
+    /// The finding that has the same cause, and whose message tells of this one too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part_of: Option<Code>,
 }
 
-/// The pair that shows a finding best.
+/// The pair or the sample that shows a finding best.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct WorstPair {
+    /// Empty if the sample's present is not known.
     pub present: String,
+    /// Empty if the finding is about the whole sample.
     pub future: String,
     /// The recorded file.
     pub sample: Option<String>,
+    /// The file and line that read the scan.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub read_at: Option<String>,
 }
 
-impl From<&PairRow> for WorstPair {
-    fn from(row: &PairRow) -> Self {
-        let sample = row.recorded.as_ref().map(|recorded| recorded.file.clone());
-        Self { present: row.present.clone(), future: row.future.clone(), sample }
-    }
-}
-
-/// All that the rules look at.
-pub struct Audited<'a> {
-    pub rows: &'a [PairRow],
-    pub unmeasured: &'a [Unmeasured],
-    pub coverage: &'a Coverage,
-    pub evidence: Evidence,
-    /// Whether the rows are only a part of those that `coverage` counts.
-    pub is_shard: bool,
-    /// Those that the config asks for. A recording has its own.
-    pub offsets: &'a [i32],
-    /// The convention that is judged; `None` if nothing says what the pipeline does.
-    pub gated: Option<&'a str>,
-    pub conventions: &'a Conventions,
-    pub rays: &'a RayOptions,
-    pub augmentation: &'a AugmentationOptions,
-    pub gates: &'a Gates,
-}
-
-impl<'a> Audited<'a> {
-    fn gated_rows(&self) -> impl Iterator<Item = (&'a PairRow, &'a ConventionRow)> {
-        self.rows.iter().filter_map(|row| Some((row, row.conventions.get(self.gated?)?)))
-    }
-
-    /// "3 of 20 pairs", or samples if they were recorded.
-    fn out_of(&self, part: usize, whole: usize) -> String {
-        let noun = if self.evidence == Evidence::Recorded { "sample" } else { "pair" };
-        format!("{part} of {}", crate::support::words::counted(whole, noun))
-    }
-
-    /// Whether a rule fires, and fails the audit.
-    fn fails_on(&self, code: Code) -> bool {
-        finding(code, self).is_some_and(|finding| finding.severity == Severity::Error)
-    }
+/// The findings, gravest first, and what follows from them.
+pub struct Judgement {
+    pub findings: Vec<Finding>,
+    pub verdict: Verdict,
+    /// What a pass does not cover.
+    pub not_checked: Vec<String>,
 }
 
 pub struct Rule {
@@ -184,7 +118,7 @@ pub struct Rule {
 }
 
 /// What a rule says when it fires.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Raised {
     message: String,
     faults: Vec<Vec<Fault>>,
@@ -194,6 +128,8 @@ struct Raised {
     severity: Option<Severity>,
     /// `gates.allow` cannot lower it.
     is_firm: bool,
+    /// The finding with the same cause, and the sentence that it gains.
+    part_of: Option<(Code, String)>,
 }
 
 impl Raised {
@@ -202,64 +138,44 @@ impl Raised {
     }
 
     fn at(row: &PairRow, message: String) -> Self {
-        Self { worst: Some(row.into()), ..Self::new(message) }
+        let worst = WorstPair {
+            present: row.present.clone(),
+            future: row.future.clone(),
+            sample: row.file().map(Into::into),
+            read_at: row.recorded.as_ref().and_then(|recorded| recorded.read_at.clone()),
+        };
+        Self { worst: Some(worst), ..Self::new(message) }
+    }
+
+    fn in_sample(sample: &SampleRow, message: String) -> Self {
+        let present = sample.present.clone().unwrap_or_default();
+        let worst = WorstPair { present, future: String::new(), sample: sample.file.clone(), read_at: None };
+        Self { worst: Some(worst), ..Self::new(message) }
     }
 }
 
-impl Code {
-    pub(crate) fn rule(self) -> Rule {
-        match self {
-            Self::FutureRaysStarved => rays::STARVED,
-            Self::FutureMisplaced => pose::MISPLACED,
-            Self::OriginMisplaced => origins::MISPLACED,
-            Self::FutureNotAugmented => augmentation::MISSING,
-            Self::AugmentedBeforeMapping => augmentation::BEFORE_MAPPING,
-            Self::FutureFromOtherSequence => pose::OTHER_SEQUENCE,
-            Self::ScanUnreadable => inputs::UNREADABLE,
-            Self::PipelineUndeclared => evidence::UNDECLARED,
-            Self::NoMotion => reference::NO_MOTION,
-            Self::PosesDisagreeWithScans => reference::DISAGREE,
-            Self::SamplesUnmatched => evidence::UNMATCHED,
-            Self::PairsSkipped => inputs::SKIPPED,
-            Self::TimeGap => inputs::TIME_GAP,
-            Self::RaysHitEgo => rays::HIT_EGO,
-            Self::TurnsNotExercised => reference::NO_TURNS,
-            Self::OriginsNotExercised => origins::NOT_EXERCISED,
-            Self::CodeNotObserved => evidence::NOT_OBSERVED,
+pub fn judge(audited: &Audited) -> Judgement {
+    let raised = Vec::from_iter(Code::VARIANTS.iter().filter_map(|&code| Some((code, audited.raised(code)?))));
+    // A cause that was allowed must not hide its effect.
+    let part_of = |own: &Raised| own.part_of.clone().filter(|(cause, _)| audited.weighs(*cause) == Severity::Error);
+    let finding = |(code, own): &(Code, Raised)| {
+        let effects = raised.iter().filter_map(|(_, other)| part_of(other)).filter(|(cause, _)| cause == code);
+        Finding {
+            code: *code,
+            severity: audited.severity(*code, own),
+            message: effects.fold(own.message.clone(), |message, (_, more)| format!("{message} {more}")),
+            faults: own.faults.clone(),
+            worst: own.worst.clone(),
+            mend: own.mend.clone().unwrap_or_else(|| code.rule().mend.into()),
+            part_of: part_of(own).map(|(cause, _)| cause),
         }
-    }
-}
-
-fn finding(code: Code, audited: &Audited) -> Option<Finding> {
-    let rule = code.rule();
-    let raised = (rule.test)(audited)?;
-    let severity = if audited.gates.deny.contains(&code) {
-        Severity::Error
-    } else if audited.gates.allow.contains(&code) && !raised.is_firm {
-        Severity::Note
-    } else {
-        raised.severity.unwrap_or(rule.severity)
     };
-    let mend = raised.mend.unwrap_or_else(|| rule.mend.into());
-    Some(Finding {
-        code,
-        severity,
-        message: raised.message,
-        faults: raised.faults,
-        worst: raised.worst,
-        mend,
-    })
-}
-
-/// The findings, gravest first, and the verdict.
-pub fn judge(audited: &Audited) -> (Vec<Finding>, Verdict) {
-    let mut findings: Vec<_> =
-        Code::VARIANTS.iter().filter_map(|&code| finding(code, audited)).collect();
+    let mut findings = Vec::from_iter(raised.iter().map(finding));
     findings.sort_by_key(|finding| finding.severity);
     let verdict = match findings.first().map(|finding| finding.severity) {
         Some(Severity::Error) => Verdict::Fail,
         Some(Severity::Inconclusive) => Verdict::Inconclusive,
         _ => Verdict::Pass,
     };
-    (findings, verdict)
+    Judgement { not_checked: unchecked::list(audited, &findings), findings, verdict }
 }

@@ -12,13 +12,23 @@ pub fn fit_similarity(
     is_mirrored: bool,
     scales: RangeInclusive<f64>,
 ) -> Option<Transform> {
-    let count = Some(pairs.len() as f64).filter(|&count| count >= 3.0)?;
-    let [from_mean, to_mean] =
-        [0, 1].map(|side| pairs.iter().map(|pair| pair[side]).sum::<Vector>() / count);
+    fit_weighted(pairs.iter().map(|&pair| (pair, 1.0)), is_mirrored, scales)
+}
+
+/// The same, with a weight for each pair.
+pub fn fit_weighted(
+    pairs: impl Iterator<Item = ([Vector; 2], f64)> + Clone,
+    is_mirrored: bool,
+    scales: RangeInclusive<f64>,
+) -> Option<Transform> {
+    pairs.clone().nth(2)?;
+    let total = Some(pairs.clone().map(|(_, weight)| weight).sum::<f64>()).filter(|&sum| sum > 0.0)?;
+    let [from_mean, to_mean] = [0, 1]
+        .map(|side| pairs.clone().map(|(pair, weight)| pair[side] * weight).sum::<Vector>() / total);
     let (mut covariance, mut variance) = (Matrix3::zeros(), 0.0);
-    for [from, to] in pairs {
-        covariance += (to - to_mean) * (from - from_mean).transpose();
-        variance += (from - from_mean).norm_squared();
+    for ([from, to], weight) in pairs {
+        covariance += weight * (to - to_mean) * (from - from_mean).transpose();
+        variance += weight * (from - from_mean).norm_squared();
     }
     let svd = covariance.try_svd(true, true, f64::EPSILON, 100).filter(|_| variance > 0.0)?;
     let (u, v_t) = (svd.u?, svd.v_t?);

@@ -1,7 +1,6 @@
 //! Points, transforms, nearest neighbours and fitting. Nothing here knows of files or reports.
 
-mod fitting;
-pub mod matching;
+pub mod fitting;
 pub mod motion;
 pub mod neighbours;
 pub mod registration;

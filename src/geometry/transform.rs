@@ -119,6 +119,12 @@ impl Transform {
         twice_sine.atan2(rotation.trace() - 1.0).to_degrees()
     }
 
+    /// About how far apart the two transforms put a return at a usual range.
+    pub fn gap_m(&self, other: &Self) -> f64 {
+        const RANGE_M: f64 = 20.0;
+        (self.translation - other.translation).norm() + RANGE_M * (self.linear - other.linear).norm()
+    }
+
     /// The mean distance between where the two transforms put `points`; 0 if there are none.
     pub fn misfit(&self, other: &Self, points: &[Vector]) -> f64 {
         let sum: f64 = points.iter().map(|&point| (*self * point - *other * point).norm()).sum();

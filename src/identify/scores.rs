@@ -79,7 +79,7 @@ impl Scores {
     pub fn rank(&self, candidates: Vec<Candidate>) -> Vec<Ranked> {
         let own = |candidate: usize| self.by_pair.iter().map(move |scores| scores[candidate]);
         let Some((best, _)) =
-            stats::worst(0..candidates.len(), |&candidate| Some(-stats::mean(own(candidate))?))
+            stats::largest(0..candidates.len(), |&candidate| Some(-stats::mean(own(candidate))?))
         else {
             return Vec::new();
         };

@@ -4,3 +4,4 @@ pub mod moving;
 pub mod opinion;
 pub mod pattern;
 pub mod poses;
+pub mod faults;

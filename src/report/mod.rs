@@ -1,15 +1,17 @@
 //! The report's data, and one renderer for each format.
 
 pub mod figures;
-pub mod merge;
+pub mod clouds;
 pub mod render;
+pub mod shard;
+mod stored;
 pub mod slices;
 pub mod summary;
 pub mod table;
 pub mod tables;
 pub mod tidy;
 
-use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use schemars::JsonSchema;
 use serde::ser::Error as _;
@@ -17,16 +19,19 @@ use serde::{Deserialize, Serialize, Serializer};
 use xxhash_rust::xxh3::Xxh3;
 
 use self::figures::overlay::Overlay;
-use self::merge::Shard;
+use self::shard::Shard;
+use self::clouds::CloudSummary;
+use crate::sample::clouds::SampleRow;
+use crate::checks::hex;
+use indexmap::IndexMap;
 use self::slices::Slice;
 use self::summary::{Floor, Stat, SummaryRow};
 use crate::checks::row::{Coverage, PairRow, Unmeasured};
 use crate::config::Config;
-use crate::findings::{self, Audited, Evidence, Finding, Verdict};
-use crate::pipeline::conventions::{CORRECTED, Conventions, RECORDED};
-use crate::support::error::{Error, Result};
+use crate::findings::{Audited, Evidence, Finding, Judgement, Verdict};
+use crate::sample::played::conventions::Conventions;
 use crate::support::values::Both;
-use crate::support::{files, limits, stats};
+use crate::support::stats;
 
 const SCHEMA: u32 = 1;
 
@@ -40,7 +45,16 @@ pub struct Report {
     pub protocol: Protocol,
     /// Gravest first.
     pub findings: Vec<Finding>,
+    /// What the verdict does not cover.
+    #[serde(default)]
+    pub not_checked: Vec<String>,
     pub coverage: Coverage,
+    /// What was made of each array of points, over all samples.
+    #[serde(default)]
+    pub clouds: Vec<CloudSummary>,
+    /// The samples' other arrays, by what was made of them.
+    #[serde(default)]
+    pub arrays: IndexMap<String, Vec<String>>,
     /// A row for each offset and convention.
     pub summary: Vec<SummaryRow>,
     /// The static-scene floor for each offset.
@@ -48,6 +62,9 @@ pub struct Report {
     pub origin_error_m: Both<Option<Stat>>,
     pub slices: Vec<Slice>,
     pub unmeasured: Vec<Unmeasured>,
+    #[serde(default, serialize_with = "one_to_a_line")]
+    pub samples: Vec<SampleRow>,
+    /// A row for each part of each sample, but the present.
     #[serde(serialize_with = "one_to_a_line")]
     pub pairs: Vec<PairRow>,
     /// Drawn from the scans, so a saved report has none.
@@ -62,6 +79,9 @@ pub struct Protocol {
     pub version: String,
     /// With every default filled in.
     pub config: Config,
+    /// The keys of `config` that nothing stated, and whose defaults are only our guess.
+    #[serde(default)]
+    pub assumed: Vec<String>,
     /// A hash of the scans, poses and recorded samples that were measured.
     pub fingerprint: String,
     /// A hash of the names and poses of all sampled pairs, which every shard of a run shares.
@@ -72,31 +92,42 @@ pub struct Protocol {
 /// What a run measured, before it is judged.
 pub(crate) struct Measured {
     pub config: Config,
+    pub assumed: Vec<String>,
     pub evidence: Evidence,
     pub sample_fingerprint: String,
     pub shard: Option<Shard>,
     pub coverage: Coverage,
+    pub samples: Vec<SampleRow>,
     pub pairs: Vec<PairRow>,
     pub unmeasured: Vec<Unmeasured>,
 }
 
-impl Report {
-    pub(crate) fn new(measured: Measured) -> Self {
-        let Measured { config, evidence, sample_fingerprint, shard, coverage, pairs, unmeasured } =
-            measured;
-        let (findings, verdict) = findings::judge(&Audited {
-            rows: &pairs,
-            unmeasured: &unmeasured,
-            coverage: &coverage,
-            evidence,
-            is_shard: shard.is_some(),
-            offsets: &config.pairs.offsets,
-            gated: gated(&config, evidence),
-            conventions: config.conventions.as_ref().unwrap_or(&Conventions::new()),
+impl Measured {
+    pub fn audited(&self) -> Audited<'_> {
+        static NONE: LazyLock<Conventions> = LazyLock::new(Conventions::new);
+        let config = &self.config;
+        Audited {
+            samples: &self.samples,
+            rows: &self.pairs,
+            unmeasured: &self.unmeasured,
+            coverage: &self.coverage,
+            evidence: self.evidence,
+            is_shard: self.shard.is_some(),
+            gated: config.gated(self.evidence),
+            own_row: config.own_row(self.evidence),
+            conventions: config.conventions.as_ref().unwrap_or(&NONE),
+            pairs: &config.pairs,
             rays: &config.rays,
+            volume_is_assumed: self.assumed.iter().any(|key| key == "rays.volume"),
             augmentation: &config.augmentation,
             gates: &config.gates,
-        });
+        }
+    }
+}
+
+impl Report {
+    pub(crate) fn new(measured: Measured, Judgement { findings, verdict, not_checked }: Judgement) -> Self {
+        let Measured { config, assumed, evidence, sample_fingerprint, shard, coverage, samples, pairs, unmeasured } = measured;
         let groups = summary::Groups::new(&pairs, &config, evidence);
         let ((summary, floor), slices) =
             rayon::join(|| (groups.summary(), groups.floor()), || slices::slices(&groups));
@@ -104,14 +135,18 @@ impl Report {
         let mut hash = Xxh3::new();
         pairs.iter().for_each(|row| hash.update(row.fingerprint.as_bytes()));
         let (version, fingerprint) = (env!("CARGO_PKG_VERSION").into(), hex(&hash));
-        let protocol = Protocol { version, config, fingerprint, sample_fingerprint, shard };
+        let protocol = Protocol { version, config, assumed, fingerprint, sample_fingerprint, shard };
         Self {
             schema: SCHEMA,
             verdict,
             evidence,
             protocol,
             findings,
+            not_checked,
             coverage,
+            clouds: clouds::summary(&samples),
+            arrays: clouds::other_arrays(&samples),
+            samples,
             summary,
             floor,
             origin_error_m,
@@ -122,42 +157,19 @@ impl Report {
         }
     }
 
-    /// Where `--out` saves the report in `folder`.
-    pub(crate) fn path_in(folder: &Path) -> PathBuf {
-        folder.join("report.json")
-    }
-
-    /// Reads a saved `report.json`, or the one in a folder.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Head {
-            schema: serde_json::Value,
-        }
-        let path = path.as_ref();
-        let path = &if path.is_dir() { Self::path_in(path) } else { path.into() };
-        let text = files::read_text(path, limits::REPORT_BYTES)?;
-        let problem = match serde_json::from_str::<Self>(&text) {
-            Ok(report) if report.schema == SCHEMA => return Ok(report),
-            other => other.err().map(|error| error.to_string()).unwrap_or_default(),
-        };
-        Err(Error::in_file(
-            path,
-            match serde_json::from_str(&text) {
-                Ok(Head { schema }) if schema != SCHEMA => {
-                    format!(
-                        "the report has schema {schema}, and this version reads {SCHEMA}; upgrade lidar-audit"
-                    )
-                }
-                _ => format!(
-                    "not a whole lidar-audit report ({problem}); write one with `check --format json`"
-                ),
-            },
-        ))
-    }
-
     /// The convention that the verdict is about; `None` if nothing says what the pipeline does.
     pub fn gated(&self) -> Option<&str> {
-        gated(&self.protocol.config, self.evidence)
+        self.protocol.config.gated(self.evidence)
+    }
+
+    /// The convention that origins and the worst pair are measured under.
+    pub(crate) fn own_row(&self) -> &str {
+        self.protocol.config.own_row(self.evidence)
+    }
+
+    /// The findings to show. One whose cause is another's is told in that one's message.
+    pub(crate) fn shown_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.part_of.is_none())
     }
 
     /// The dataset's format, which names the report where nothing else does.
@@ -169,7 +181,7 @@ impl Report {
     /// that is over the gate, and then by its structure distance.
     pub(crate) fn ranked_pairs(&self) -> Vec<&PairRow> {
         let (convention, gate) =
-            (self.gated().unwrap_or(CORRECTED), self.protocol.config.gates.max_target_error_m);
+            (self.own_row(), self.protocol.config.gates.max_target_error_m);
         let badness = |row: &PairRow| {
             let own = row.conventions.get(convention)?;
             let misplaced = own.target_error_m().filter(|&error| error > gate);
@@ -185,19 +197,8 @@ impl Report {
     }
 }
 
-pub(crate) fn gated(config: &Config, evidence: Evidence) -> Option<&str> {
-    match evidence {
-        Evidence::Declared => config.pose.convention.as_deref(),
-        Evidence::Recorded => Some(RECORDED),
-    }
-}
-
-pub(crate) fn hex(hash: &Xxh3) -> String {
-    format!("{:016x}", hash.digest())
-}
-
 /// Indented rows would be three times the size, and no easier to search or compare.
-fn one_to_a_line<S: Serializer>(rows: &[PairRow], serializer: S) -> Result<S::Ok, S::Error> {
+fn one_to_a_line<S: Serializer>(rows: &[impl Serialize], serializer: S) -> Result<S::Ok, S::Error> {
     use serde::ser::SerializeSeq;
     let mut sequence = serializer.serialize_seq(Some(rows.len()))?;
     for row in rows {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::summary::{Groups, Stat};
 use crate::checks::row::{ConventionRow, PairRow};
+use crate::dataset::timeline::{Horizon, OffsetUnit};
 use crate::geometry::strata::{BAND_EDGES_M, BANDS};
 
 const SPEED_EDGES_M_PER_S: [f64; 4] = [0.5, 5.0, 10.0, 20.0];
@@ -31,12 +32,21 @@ pub enum SliceBy {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Slice {
     pub offset: i32,
+    #[serde(default)]
+    pub offset_unit: OffsetUnit,
     pub by: SliceBy,
     pub name: String,
     pub pairs: usize,
     /// Usable future returns.
     pub returns: usize,
     pub conventions: IndexMap<String, SliceFigures>,
+}
+
+impl Slice {
+    /// The offset with its unit.
+    pub fn horizon(&self) -> Horizon {
+        Horizon { unit: self.offset_unit, offset: self.offset }
+    }
 }
 
 /// One convention in one slice.
@@ -68,7 +78,7 @@ struct Part<'a> {
 }
 
 pub fn slices(groups: &Groups) -> Vec<Slice> {
-    let offsets = groups.by_offset.iter().filter(|(offset, _)| **offset != 0);
+    let offsets = groups.by_offset.iter().filter(|(horizon, _)| horizon.offset != 0);
     let parts: Vec<_> =
         offsets.flat_map(|(&offset, rows)| parts(rows).map(move |part| (offset, part))).collect();
     parts.into_par_iter().map(|(offset, part)| slice(groups, offset, part)).collect()
@@ -114,7 +124,7 @@ fn band_name(edges: &[f64], band: usize, unit: &str) -> String {
     }
 }
 
-fn slice(groups: &Groups, offset: i32, Part { by, name, rows, band }: Part) -> Slice {
+fn slice(groups: &Groups, horizon: Horizon, Part { by, name, rows, band }: Part) -> Slice {
     let figures = |convention: &str| {
         let mean = |figure: &dyn Fn(&ConventionRow) -> Option<f64>| {
             groups.figure(&rows, convention, figure).as_ref().map(Mean::from)
@@ -134,7 +144,8 @@ fn slice(groups: &Groups, offset: i32, Part { by, name, rows, band }: Part) -> S
     };
     let bands = band.map_or(0..BANDS, |band| band..band + 1);
     Slice {
-        offset,
+        offset: horizon.offset,
+        offset_unit: horizon.unit,
         by,
         name,
         pairs: rows.len(),

@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::checks::row::{ConventionRow, PairRow};
 use crate::checks::supervision::Supervision;
 use crate::config::Config;
+use crate::dataset::timeline::{Horizon, OffsetUnit};
 use crate::findings::Evidence;
-use crate::pipeline::conventions::{CORRECTED, RECORDED};
+use crate::sample::played::conventions::{CORRECTED, RECORDED};
 use crate::support::random;
 use crate::support::stats::{self, rounded};
 use crate::support::values::Both;
@@ -37,6 +38,8 @@ pub struct Stat {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SummaryRow {
     pub offset: i32,
+    #[serde(default)]
+    pub offset_unit: OffsetUnit,
     pub convention: String,
     pub pairs: usize,
     pub starved_pairs: usize,
@@ -64,14 +67,30 @@ pub struct RaySummary {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Floor {
     pub offset: i32,
+    #[serde(default)]
+    pub offset_unit: OffsetUnit,
     pub pairs: usize,
     pub distance_m: Option<Stat>,
     pub structure_distance_m: Option<Stat>,
 }
 
+impl SummaryRow {
+    /// The offset with its unit.
+    pub fn horizon(&self) -> Horizon {
+        Horizon { unit: self.offset_unit, offset: self.offset }
+    }
+}
+
+impl Floor {
+    /// The offset with its unit.
+    pub fn horizon(&self) -> Horizon {
+        Horizon { unit: self.offset_unit, offset: self.offset }
+    }
+}
+
 /// A report's rows by offset, and the conventions that they have.
 pub struct Groups<'a> {
-    pub by_offset: BTreeMap<i32, Vec<&'a PairRow>>,
+    pub by_offset: BTreeMap<Horizon, Vec<&'a PairRow>>,
     pub conventions: Vec<&'a str>,
     config: &'a Config,
 }
@@ -81,14 +100,16 @@ impl<'a> Groups<'a> {
         let mut conventions: Vec<&str> =
             config.conventions.iter().flatten().map(|(name, _)| name.as_str()).collect();
         // An offset that was asked for and has no pair still gets its rows, of n/a.
-        let mut offsets: BTreeSet<i32> = config.pairs.offsets.iter().copied().collect();
+        let is_measured = |offset: i32| rows.iter().any(|row| row.offset == offset && !row.is_sweep);
+        let asked = config.pairs.played_offsets().iter().copied().filter(|&offset| !is_measured(offset));
+        let mut offsets: BTreeSet<_> = asked.map(|offset| Horizon { unit: OffsetUnit::Keyframes, offset }).collect();
         if evidence == Evidence::Recorded {
             conventions.push(RECORDED);
             offsets.retain(|_| rows.is_empty());
         }
         let mut by_offset: BTreeMap<_, _> =
             offsets.into_iter().map(|offset| (offset, Vec::new())).collect();
-        rows.iter().for_each(|row| by_offset.entry(row.offset).or_default().push(row));
+        rows.iter().for_each(|row| by_offset.entry(row.horizon()).or_default().push(row));
         Self { by_offset, conventions, config }
     }
 
@@ -104,7 +125,7 @@ impl<'a> Groups<'a> {
             .collect()
     }
 
-    fn summary_row(&self, offset: i32, convention: &str, rows: &[&PairRow]) -> SummaryRow {
+    fn summary_row(&self, horizon: Horizon, convention: &str, rows: &[&PairRow]) -> SummaryRow {
         let own = || rows.iter().filter_map(|row| row.conventions.get(convention));
         let errors =
             |figure: fn(&ConventionRow) -> Option<f64>| self.figure(rows, convention, figure);
@@ -113,15 +134,16 @@ impl<'a> Groups<'a> {
         };
         let supervised: Vec<_> = own().filter_map(|own| own.supervision.as_deref()).collect();
         SummaryRow {
-            offset,
+            offset: horizon.offset,
+            offset_unit: horizon.unit,
             convention: convention.into(),
             pairs: rows.len(),
-            starved_pairs: own().filter(|own| self.config.gates.is_starved(&own.rays)).count(),
+            starved_pairs: own().filter_map(|own| own.rays.as_ref()).filter(|rays| self.config.gates.is_starved(rays)).count(),
             rays: RaySummary {
-                candidates: rays(|own| Some(own.rays.candidates as f64)),
-                sampled: rays(|own| Some(own.rays.sampled as f64)),
-                valid: rays(|own| Some(own.rays.valid as f64)),
-                valid_share: rays(|own| own.rays.valid_share()),
+                candidates: rays(|own| own.of_rays(|rays| rays.candidates)),
+                sampled: rays(|own| own.of_rays(|rays| rays.sampled)),
+                valid: rays(|own| own.of_rays(|rays| rays.valid)),
+                valid_share: rays(ConventionRow::valid_share),
             },
             distance_m: errors(ConventionRow::distance_m),
             structure_distance_m: errors(ConventionRow::structure_distance_m),
@@ -134,11 +156,12 @@ impl<'a> Groups<'a> {
     }
 
     pub fn floor(&self) -> Vec<Floor> {
-        let floor = |(&offset, rows): (&i32, &Vec<&PairRow>)| {
+        let floor = |(horizon, rows): (&Horizon, &Vec<&PairRow>)| {
             let standing: Vec<_> =
                 rows.iter().copied().filter(|row| row.motion.is_standing()).collect();
             Floor {
-                offset,
+                offset: horizon.offset,
+                offset_unit: horizon.unit,
                 pairs: standing.len(),
                 distance_m: self.figure(&standing, CORRECTED, ConventionRow::distance_m),
                 structure_distance_m: self.figure(
@@ -148,7 +171,7 @@ impl<'a> Groups<'a> {
                 ),
             }
         };
-        self.by_offset.iter().filter(|(offset, _)| **offset != 0).map(floor).collect()
+        self.by_offset.iter().filter(|(horizon, _)| horizon.offset != 0).map(floor).collect()
     }
 
     pub fn origin_errors(&self) -> Both<Option<Stat>> {
@@ -179,7 +202,7 @@ impl<'a> Groups<'a> {
         let values = || valued.iter().map(|(_, value)| *value);
         let [min, median, p95, max] =
             stats::quantiles(values(), [0.0, 0.5, 0.95, 1.0])?.map(rounded);
-        let ((worst, _), _) = stats::worst(&valued, |(_, value)| Some(direction * value))?;
+        let ((worst, _), _) = stats::largest(&valued, |(_, value)| Some(direction * value))?;
         let by_sequence = valued.iter().map(|(row, value)| (row.sequence.as_str(), *value));
         Some(Stat {
             count: valued.len(),

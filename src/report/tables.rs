@@ -7,7 +7,7 @@ use super::table::{Builder, Table, Unit};
 use crate::checks::origins::SCANS;
 use crate::checks::row::{ConventionRow, PairRow};
 use crate::checks::supervision::{GRAZING_DEG, OverRays, Supervision};
-use crate::pipeline::conventions::CORRECTED;
+use crate::dataset::timeline::Horizon;
 use crate::support::stats;
 use crate::support::words::counted;
 
@@ -39,7 +39,7 @@ fn by_convention<'a>(
     let table = Table::new(id, title, &["offset", "convention"], [what.into(), basis(report)]);
     Builder::new(table, rows, |row| {
         (
-            vec![row.offset.to_string(), row.convention.clone()],
+            vec![row.horizon().to_string(), row.convention.clone()],
             report.gated() == Some(&row.convention),
         )
     })
@@ -54,7 +54,9 @@ pub fn rays(report: &Report) -> Table {
     let what = "Rays for each pair, mean over pairs. Share is valid over sampled.";
     let pipeline =
         report.gated().map_or(String::new(), |row| format!(", and the pipeline's row is {row}"));
-    by_convention(report, &report.summary, ["rays", "Future rays"], what)
+    let supervised = |row: &&SummaryRow| row.pairs == 0 || row.rays.sampled.is_some();
+    let rows = Vec::from_iter(report.summary.iter().filter(supervised).cloned());
+    by_convention(report, &rows, ["rays", "Future rays"], what)
         .note(format!("The mask is {}{pipeline}.", report.protocol.config.rays.mask))
         .figure("candidates", Unit::Rays, |row| of(&row.rays.candidates, |stat| stat.mean))
         .figure("sampled", Unit::Rays, |row| of(&row.rays.sampled, |stat| stat.mean))
@@ -66,7 +68,7 @@ pub fn rays(report: &Report) -> Table {
 }
 
 pub struct DistanceRow<'a> {
-    pub offset: i32,
+    pub offset: Horizon,
     pub name: &'a str,
     pub all: &'a Option<Stat>,
     pub structure: &'a Option<Stat>,
@@ -76,8 +78,8 @@ pub struct DistanceRow<'a> {
 pub fn distance_rows(report: &Report) -> Vec<DistanceRow<'_>> {
     let mut rows = Vec::new();
     for floor in &report.floor {
-        let offset = floor.offset;
-        rows.extend(report.summary.iter().filter(|row| row.offset == offset).map(|row| {
+        let offset = floor.horizon();
+        rows.extend(report.summary.iter().filter(|row| row.horizon() == offset).map(|row| {
             DistanceRow {
                 offset,
                 name: &row.convention,
@@ -99,7 +101,7 @@ pub fn distance_rows(report: &Report) -> Vec<DistanceRow<'_>> {
 pub fn distance(report: &Report, chosen: Option<&[&PairRow]>) -> Table {
     let ranked = report.ranked_pairs();
     let shown =
-        |offset: i32| chosen.unwrap_or(&ranked).iter().copied().find(|row| row.offset == offset);
+        |offset: Horizon| chosen.unwrap_or(&ranked).iter().copied().find(|row| row.horizon() == offset);
     let heading = if chosen.is_some() { "chosen pair" } else { "worst pair" };
     let what = "Mean distance in metres from a future return to the nearest present one; lower is better. \
         Structure leaves out the ground, whose rings travel with the sensor. The floor is the \
@@ -110,8 +112,8 @@ pub fn distance(report: &Report, chosen: Option<&[&PairRow]>) -> Table {
         &["offset", "convention"],
         [what.into(), basis(report)],
     );
-    for pair in report.floor.iter().filter_map(|floor| shown(floor.offset)) {
-        let (present, offset, motion) = (&pair.present, pair.offset, pair.motion);
+    for pair in report.floor.iter().filter_map(|floor| shown(floor.horizon())) {
+        let (present, offset, motion) = (&pair.present, pair.horizon(), pair.motion);
         table.notes.push(format!(
             "The {heading} is {present} at offset {offset} ({:.2} m, {:.1} degrees).",
             motion.travel_m, motion.turn_deg
@@ -168,6 +170,9 @@ pub fn origins(report: &Report) -> Table {
             "`augmentation.skips` is unstated, so these origins were moved with their points."
                 .into(),
         );
+    }
+    if report.gated().is_none() {
+        table.notes.push("`pose.convention` is unstated, so these origins are those of `corrected`.".into());
     }
     let stats = report.origin_error_m.clone().into_array();
     let is_over = |row: &&PairRow, scan: usize| {
@@ -240,7 +245,7 @@ pub fn sliced(report: &Report, by: SliceBy) -> Table {
     let mut slices: Vec<&Slice> = report.slices.iter().filter(|slice| slice.by == by).collect();
     if by == SliceBy::Sequence && slices.len() > SEQUENCES_SHOWN {
         let badness = |slice: &Slice| {
-            let own = slice.conventions.get(report.gated().unwrap_or(CORRECTED))?;
+            let own = slice.conventions.get(report.own_row())?;
             Some(
                 [own.target_error_m?, own.structure_distance_m?]
                     .map(|figure| stats::sort_key(figure.mean)),
@@ -259,7 +264,7 @@ pub fn sliced(report: &Report, by: SliceBy) -> Table {
         .collect();
     let name = |(slice, name, _): &(&Slice, &String, _)| {
         (
-            vec![slice.offset.to_string(), slice.name.clone(), name.to_string()],
+            vec![slice.horizon().to_string(), slice.name.clone(), name.to_string()],
             report.gated() == Some(name),
         )
     };

@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::Report;
 use crate::checks::row::{ConventionRow, PairRow};
-use crate::pipeline::conventions::CORRECTED;
 use crate::support::stats::rounded;
 
 pub struct TidyRow<'a> {
@@ -17,7 +16,7 @@ pub struct TidyRow<'a> {
 
 type Field = (&'static str, fn(&TidyRow) -> Value);
 
-const FIELDS: [Field; 28] = [
+const FIELDS: [Field; 30] = [
     ("target", |row| json!(row.target)),
     ("evidence", |row| json!(row.report.evidence)),
     ("sequence", |row| json!(row.pair.sequence)),
@@ -30,11 +29,11 @@ const FIELDS: [Field; 28] = [
     ("turn_deg", |row| json!(row.pair.motion.turn_deg)),
     ("convention", |row| json!(row.convention)),
     ("gated", |row| json!(row.report.gated() == Some(row.convention))),
-    ("candidates", |row| json!(row.own.rays.candidates)),
-    ("sampled", |row| json!(row.own.rays.sampled)),
-    ("valid", |row| json!(row.own.rays.valid)),
-    ("valid_share", |row| json!(row.own.rays.valid_share().map(rounded))),
-    ("inside", |row| json!(row.own.rays.inside)),
+    ("candidates", |row| json!(row.own.rays.as_ref().map(|rays| rays.candidates))),
+    ("sampled", |row| json!(row.own.rays.as_ref().map(|rays| rays.sampled))),
+    ("valid", |row| json!(row.own.rays.as_ref().map(|rays| rays.valid))),
+    ("valid_share", |row| json!(row.own.valid_share().map(rounded))),
+    ("inside", |row| json!(row.own.rays.as_ref().map(|rays| rays.inside))),
     ("distance_mean_m", |row| json!(row.own.distance_m())),
     ("distance_median_m", |row| json!(row.own.placement.distance_m.map(|spread| spread.median))),
     ("distance_p95_m", |row| json!(row.own.placement.distance_m.map(|spread| spread.p95))),
@@ -50,6 +49,8 @@ const FIELDS: [Field; 28] = [
     ("rotation_error_deg", |row| json!(row.own.placement.rotation_error_deg)),
     ("present_origin_error_m", |row| row.origin_error(row.pair.origins.origin_error_m.present)),
     ("future_origin_error_m", |row| row.origin_error(row.pair.origins.origin_error_m.future)),
+    ("offset_unit", |row| json!(row.pair.offset_unit)),
+    ("cloud", |row| json!(row.pair.cloud)),
 ];
 
 impl<'a> TidyRow<'a> {
@@ -75,6 +76,6 @@ impl<'a> TidyRow<'a> {
 
     /// Origins are measured under one convention only.
     fn origin_error(&self, error: Option<f64>) -> Value {
-        json!(error.filter(|_| self.report.gated().unwrap_or(CORRECTED) == self.convention))
+        json!(error.filter(|_| self.report.own_row() == self.convention))
     }
 }

@@ -14,7 +14,7 @@ pub fn share_of(sum: f64, count: usize) -> Option<f64> {
 }
 
 /// The item with the largest value, the first of equals, among those that have one.
-pub fn worst<T>(
+pub fn largest<T>(
     items: impl IntoIterator<Item = T>,
     value: impl Fn(&T) -> Option<f64>,
 ) -> Option<(T, f64)> {

@@ -37,7 +37,7 @@ pub fn suggestion(wrong: &str, valid: impl IntoIterator<Item = impl AsRef<str>>)
     // Comparing is quadratic in length, and no real name is longer.
     let wrong: String = wrong.to_lowercase().chars().take(200).collect();
     let likeness = |name: &&str| Some(strsim::jaro_winkler(&wrong, &name.to_lowercase()));
-    match super::stats::worst(valid.clone(), likeness) {
+    match super::stats::largest(valid.clone(), likeness) {
         Some((nearest, likeness)) if likeness > 0.75 => format!("did you mean `{nearest}`?"),
         Some(_) => format!("the choices are {}", some_of(valid.map(|name| format!("`{name}`")))),
         None => "there is none to choose from".into(),

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::stated::{Entry, Reading};
 use super::tree::{Node, Shape};
-use crate::pipeline::augmentation::{Axis, Step};
+use crate::sample::played::augmentation::{Axis, Step};
 use crate::support::error::{Error, Result};
 
 #[derive(Default)]

@@ -9,6 +9,7 @@
 
 mod batch;
 mod build;
+pub mod few;
 pub mod near;
 
 use fearless_simd::prelude::*;

@@ -99,19 +99,19 @@ impl ScanTree {
 }
 
 /// Visits the leaves around a point, the nearer child first.
-struct Walk<'a> {
+pub(super) struct Walk<'a> {
     tree: &'a ScanTree,
     /// Each with the square of its distance.
     pending: Vec<(&'a Node, f32)>,
 }
 
 impl<'a> Walk<'a> {
-    fn new(tree: &'a ScanTree) -> Self {
+    pub fn new(tree: &'a ScanTree) -> Self {
         Self { tree, pending: Vec::with_capacity(64) }
     }
 
     #[inline(always)]
-    fn restart(&mut self) {
+    pub fn restart(&mut self) {
         if !self.tree.packets.is_empty() {
             self.pending.push((&self.tree.nodes[0], 0.0));
         }
@@ -119,7 +119,7 @@ impl<'a> Walk<'a> {
 
     /// The next leaf whose squared distance is under `reach`.
     #[inline(always)]
-    fn next_leaf(&mut self, centre: &Point, reach: f32) -> Option<&'a Node> {
+    pub fn next_leaf(&mut self, centre: &Point, reach: f32) -> Option<&'a Node> {
         loop {
             let (mut node, mut squared) = self.pending.pop()?;
             while squared < reach {
@@ -150,12 +150,12 @@ pub(super) fn squared_apart(node: &Node, point: &Point) -> f32 {
 }
 
 #[inline(always)]
-fn packets_of(leaf: &Node) -> std::ops::Range<usize> {
+pub(super) fn packets_of(leaf: &Node) -> std::ops::Range<usize> {
     leaf.first as usize / LANES..((leaf.first + leaf.points) as usize).div_ceil(LANES)
 }
 
 #[inline(always)]
-fn offsets<S: Simd>(simd: S, packet: &Packet, centre: &Point) -> [f32x16<S>; 3] {
+pub(super) fn offsets<S: Simd>(simd: S, packet: &Packet, centre: &Point) -> [f32x16<S>; 3] {
     [
         f32x16::load_array_ref(simd, &packet[0]) - centre[0],
         f32x16::load_array_ref(simd, &packet[1]) - centre[1],

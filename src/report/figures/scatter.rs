@@ -7,7 +7,7 @@ use super::{
     write,
 };
 use crate::checks::row::{ConventionRow, PairRow};
-use crate::pipeline::conventions::CORRECTED;
+use crate::sample::played::conventions::CORRECTED;
 use crate::report::Report;
 use crate::support::error::Result;
 use crate::support::random::spread;

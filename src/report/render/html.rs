@@ -2,7 +2,7 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{Page, finding_lines, grounds, scope};
+use super::{Page, arrays, finding_lines, grounds, scope};
 use crate::findings::Finding;
 use crate::report::figures::overlay::{KEY, Overlay};
 use crate::report::table::Table;
@@ -27,7 +27,8 @@ pub fn render(page: &Page) -> Result<String> {
                 @if let Some(report) = page.judged {
                     h1 { span class={ "tag " (report.verdict) } { (report.verdict) } " " (grounds(report)) }
                     p.remark { (printable(&scope(report))) }
-                    @for one in &report.findings { (finding(one)) }
+                    @for line in arrays(report) { p.remark { (prose(&line)) } }
+                    @for one in report.shown_findings() { (finding(one)) }
                 }
                 @for (label, report) in &page.targets {
                     h2 { @if page.judged.is_some() { "At a glance" } @else { (printable(label)) } }

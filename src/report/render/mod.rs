@@ -18,7 +18,7 @@ use crate::checks::row::PairRow;
 use crate::dataset::lookup::names_scan;
 use crate::findings::{Evidence, Finding, Severity};
 use crate::support::error::{Error, Result};
-use crate::support::words::{counted, joined};
+use crate::support::words::{counted, joined, some_of};
 
 /// A way to write a report.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum, VariantArray)]
@@ -176,7 +176,7 @@ fn scope(report: &Report) -> String {
         "{} ({}): measured {} of {} in {}{shard}.",
         report.protocol.config.dataset.path.written,
         report.label(),
-        report.pairs.len(),
+        report.samples.len(),
         counted(
             coverage.eligible_pairs,
             if report.evidence == Evidence::Recorded { "recorded sample" } else { "pair" }
@@ -189,27 +189,21 @@ fn scope(report: &Report) -> String {
             counted(non_finite, "NaN or infinite return")
         );
     }
-    let unchecked = |scan: usize| {
-        let shares = report
-            .pairs
-            .iter()
-            .filter_map(|row| row.recorded.as_ref()?.unchecked_share.into_array()[scan]);
-        super::table::Unit::Share.format(crate::support::stats::mean(shares))
-    };
-    if report.evidence == Evidence::Recorded {
-        scope += &format!(
-            " Rows that are not of the named scan, and went unchecked: {} of presents, {} of futures.",
-            unchecked(0),
-            unchecked(1)
-        );
-    }
     scope
+}
+
+/// What was made of each array of a recording, a line for each cloud and for each kind of the rest.
+fn arrays(report: &Report) -> Vec<String> {
+    let quoted = |names: &[String]| some_of(names.iter().map(|name| format!("`{name}`")));
+    let clouds = report.clouds.iter().map(|cloud| format!("`{}`: {}.", cloud.name, cloud.in_words()));
+    let others = report.arrays.iter().map(|(what, names)| format!("{}: {what}.", quoted(names)));
+    clouds.chain(others).filter(|_| report.evidence == Evidence::Recorded).collect()
 }
 
 /// What follows the verdict on its line.
 fn grounds(report: &Report) -> String {
     let count =
-        |severity| report.findings.iter().filter(|finding| finding.severity == severity).count();
+        |severity| report.shown_findings().filter(|finding| finding.severity == severity).count();
     let kinds = [
         (Severity::Error, "error"),
         (Severity::Inconclusive, "open question"),
@@ -221,12 +215,16 @@ fn grounds(report: &Report) -> String {
         .map(|(severity, noun)| format!(", {}", counted(count(severity), noun)));
     let shard =
         report.protocol.shard.map_or(String::new(), |shard| format!(" of shard {shard} alone"));
-    format!(
-        "on {} evidence: {}{shard}{}",
-        report.evidence,
-        counted(report.pairs.len(), "pair"),
-        joined(counts, "")
-    )
+    let samples = match report.evidence {
+        Evidence::Recorded => format!("{}, ", counted(report.samples.len(), "sample")),
+        Evidence::Declared => String::new(),
+    };
+    let not_checked = match &report.not_checked[..] {
+        [] => String::new(),
+        all => format!(". Not checked: {}.", joined(all, "; ")),
+    };
+    let pairs = counted(report.pairs.len(), "pair");
+    format!("on {} evidence: {samples}{pairs}{shard}{}{not_checked}", report.evidence, joined(counts, ""))
 }
 
 /// The labelled lines under a finding's message. Formulas and paths are marked `true`, as code.
@@ -241,11 +239,14 @@ fn finding_lines(finding: &Finding) -> Vec<(&'static str, String, bool)> {
         lines.extend([("wrong", text.wrong.into(), true), ("right", text.right.into(), true)]);
     }
     if let Some(worst) = &finding.worst {
-        lines.extend([
-            ("present", worst.present.clone(), true),
-            ("future", worst.future.clone(), true),
-        ]);
-        lines.extend(worst.sample.clone().map(|sample| ("sample", sample, true)));
+        let places = [
+            ("present", Some(&worst.present)),
+            ("scan", Some(&worst.future)),
+            ("read at", worst.read_at.as_ref()),
+            ("sample", worst.sample.as_ref()),
+        ];
+        let known = places.into_iter().filter_map(|(label, text)| Some((label, text?.clone(), true)));
+        lines.extend(known.filter(|(_, text, _)| !text.is_empty()));
     }
     lines.push(("mend", finding.mend.clone(), false));
     lines

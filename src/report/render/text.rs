@@ -4,7 +4,7 @@ use anstyle::{AnsiColor, Style};
 use textwrap::core::display_width;
 use textwrap::{Options, WordSeparator, WordSplitter};
 
-use super::{Page, finding_lines, grounds, scope};
+use super::{Page, arrays, finding_lines, grounds, scope};
 use crate::findings::{Finding, Severity, Verdict};
 use crate::report::Report;
 use crate::report::table::{GAP, Table, span};
@@ -23,10 +23,16 @@ pub fn render(page: &Page) -> String {
         tables.extend(page.detail_tables());
     }
     let mut blocks: Vec<String> =
-        page.judged.iter().map(|report| paragraph("", &scope(report))).collect();
+        page.judged.iter().map(|report| opening(report)).collect();
     blocks.extend(tables.iter().map(table));
     blocks.extend(page.judged.map(diagnosis));
     blocks.join("\n")
+}
+
+fn opening(report: &Report) -> String {
+    let arrays: String = arrays(report).iter().map(|line| paragraph("  ", line)).collect();
+    let heading = if arrays.is_empty() { String::new() } else { format!("{BOLD}Arrays{BOLD:#}\n{arrays}\n") };
+    heading + &paragraph("", &scope(report))
 }
 
 /// The findings, then the verdict's line.
@@ -37,7 +43,7 @@ pub fn diagnosis(report: &Report) -> String {
         Verdict::Inconclusive => AnsiColor::Magenta,
     });
     let verdict = report.verdict.to_string().to_uppercase();
-    let mut blocks: Vec<String> = report.findings.iter().map(finding).collect();
+    let mut blocks: Vec<String> = report.shown_findings().map(finding).collect();
     blocks.push(format!("{style}{verdict}{style:#} {}\n", grounds(report)));
     blocks.join("\n")
 }

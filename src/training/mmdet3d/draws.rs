@@ -1,7 +1,7 @@
 //! mmdetection3d keeps a sample's random draws in the sample, and a later transform uses them again
 //! in place of its own. So a second flip undoes the first.
 
-use crate::pipeline::augmentation::{Axis, Step};
+use crate::sample::played::augmentation::{Axis, Step};
 use crate::support::error::Result;
 use crate::training::steps::{Transform, Transforms};
 

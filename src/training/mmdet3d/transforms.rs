@@ -2,7 +2,7 @@
 
 use super::draws::Draws;
 use super::loading;
-use crate::pipeline::augmentation::{Axis, Step};
+use crate::sample::played::augmentation::{Axis, Step};
 use crate::support::error::Result;
 use crate::training::steps::{self, Transform, Transforms, is_among};
 use crate::training::tree::{Node, Shape};

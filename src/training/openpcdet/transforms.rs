@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::bases::BASE_KEY;
-use crate::pipeline::augmentation::{Axis, Step};
+use crate::sample::played::augmentation::{Axis, Step};
 use crate::support::error::Result;
 use crate::training::steps::{self, Transform, Transforms, is_among};
 use crate::training::tree::Node;

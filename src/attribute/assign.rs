@@ -1,0 +1,284 @@
+//! Gives each row of a group to the scan that explains it, and decides when a group is done.
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use super::candidates::Candidate;
+use super::fit::evidence::{REACH_M, pair_up};
+use super::fit::probes::Probes;
+use super::fit::{EXACT_M, Fit, MOST_NOISE_M, Noise};
+use super::pasted;
+use crate::geometry::search::ScanTree;
+use crate::geometry::{Point, Vector, narrow};
+use crate::support::stats;
+
+/// A scan that was found in a group.
+#[derive(Clone)]
+pub struct Found {
+    pub candidate: Rc<Candidate>,
+    pub fit: Fit,
+    /// Whether another scan of a standing car fits as well.
+    pub has_twin: bool,
+}
+
+/// What explains a row. A number is a place in the group's `found`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Owner {
+    Nothing,
+    Return(u16),
+    Query(u16),
+    Padding,
+    Pasted,
+}
+
+/// The rows of a cloud that share a label and an origin.
+pub struct Group {
+    pub cloud: usize,
+    /// The label's rank in its cloud.
+    pub label: Option<usize>,
+    tree: ScanTree,
+    /// Each row's place in its cloud. This and the next two are in the tree's order.
+    pub rows: Vec<u32>,
+    pub owners: Vec<Owner>,
+    distances: Vec<f32>,
+    pub found: Vec<Found>,
+    /// Of the rows that are left, while more is to be found among them.
+    pub open: Option<Rc<Probes>>,
+    /// Rows that are far from each other, among all of the group's.
+    spread_rows: Vec<usize>,
+    /// How many rows may be taken for pasted objects.
+    pub room_for_objects: usize,
+}
+
+impl Group {
+    pub fn new(cloud: usize, label: Option<usize>, rows: &[u32], points: &[Point]) -> Self {
+        let tree = ScanTree::new(rows.iter().map(|&row| points[row as usize]).collect());
+        let probes = Probes::new(tree.points());
+        Self {
+            cloud,
+            label,
+            rows: tree.indices().map(|index| rows[index]).collect(),
+            owners: vec![Owner::Nothing; rows.len()],
+            distances: vec![f32::INFINITY; rows.len()],
+            found: Vec::new(),
+            spread_rows: probes.spread_rows.clone(),
+            open: Some(Rc::new(probes)),
+            room_for_objects: 0,
+            tree,
+        }
+    }
+
+    pub fn points(&self) -> &[Point] {
+        self.tree.points()
+    }
+
+    pub fn left_over(&self) -> Vec<usize> {
+        self.owners.iter().positions(|&owner| owner == Owner::Nothing).collect()
+    }
+
+    fn points_at(&self, rows: &[usize]) -> Vec<Point> {
+        rows.iter().map(|&row| self.points()[row]).collect()
+    }
+
+    pub fn is_noisy(&self) -> bool {
+        self.found.iter().any(|found| found.fit.radius_m > EXACT_M)
+    }
+
+    /// The unexplained share of the spread-out rows. Under noise, most rows of a missing scan are
+    /// near some return of another, and only these show that it is missing.
+    pub fn missed_share(&self) -> f64 {
+        let owners = self.spread_rows.iter().map(|&row| self.owners[row]);
+        let judged = owners.filter(|owner| !matches!(owner, Owner::Pasted | Owner::Padding));
+        stats::mean(judged.map(|owner| f64::from(owner == Owner::Nothing))).unwrap_or(0.0)
+    }
+
+    pub fn pasted_rows(&self) -> usize {
+        self.owners.iter().filter(|&&owner| owner == Owner::Pasted).count()
+    }
+
+    /// Tells whether the scan explains any row that was left. If not, it is not kept.
+    pub fn add(&mut self, found: Found) -> bool {
+        let before = self.left_over().len();
+        self.add_as_it_is(found);
+        let has_explained = self.left_over().len() < before;
+        if has_explained {
+            self.review();
+        } else {
+            self.found.pop();
+            self.assign_anew();
+        }
+        has_explained
+    }
+
+    /// Without widening its noise, or explaining the rest in any other way.
+    pub fn add_as_it_is(&mut self, found: Found) {
+        self.found.push(found);
+        self.assign(self.found.len() - 1);
+    }
+
+    fn assign_anew(&mut self) {
+        self.owners.fill(Owner::Nothing);
+        self.distances.fill(f32::INFINITY);
+        (0..self.found.len()).for_each(|index| self.assign(index));
+        self.review();
+    }
+
+    /// Takes a scan that another group of the cloud holds, if it explains nearly all of this one.
+    pub fn borrow(&mut self, found: &Found) -> bool {
+        let Some(probes) = &self.open else { return false };
+        let probes = probes.first_spread_out(128);
+        let near = distances(std::slice::from_ref(found), probes).filter(|[first, _]| *first <= found.fit.radius_m);
+        let fits = 10 * near.count() >= 9 * probes.len()
+            || (found.fit.noise <= Noise::AlongRays && found.candidate.rays().has_queries(probes, &found.fit));
+        fits && self.add(found.clone())
+    }
+
+    fn assign(&mut self, index: usize) {
+        let Found { candidate, fit, .. } = self.found[index].clone();
+        let radius = fit.radius_m as f32;
+        for tree in candidate.trees() {
+            let distances = tree.distances_up_to(1.01 * radius, &self.tree, &fit.scan_from_emitted);
+            for ((distance, best), owner) in distances.into_iter().zip(&mut self.distances).zip(&mut self.owners) {
+                if distance <= radius && distance < *best {
+                    (*best, *owner) = (distance, Owner::Return(index as u16));
+                }
+            }
+        }
+        if fit.noise == Noise::AlongRays {
+            self.assign_queries(index);
+        }
+    }
+
+    fn assign_queries(&mut self, index: usize) {
+        let (Found { candidate, fit, .. }, rows) = (&self.found[index], self.left_over());
+        for (row, place) in rows.iter().zip(candidate.rays().locate(&self.points_at(&rows), fit)) {
+            let Some(place) = place.filter(|place| place.is_a_query(fit)) else { continue };
+            let owner = if place.is_at_the_return() { Owner::Return } else { Owner::Query };
+            self.owners[*row] = owner(index as u16);
+        }
+    }
+
+    /// Explains what it can of the rows that are left, and closes the group if little remains.
+    pub fn review(&mut self) {
+        let steps = [Self::find_padding, Self::widen, Self::widen, Self::find_queries, Self::find_objects];
+        self.open = self.probes_of_the_rest();
+        for step in steps {
+            let Some(probes) = self.open.take() else { return };
+            self.open = if step(self, &probes) { self.probes_of_the_rest() } else { Some(probes) };
+        }
+    }
+
+    fn probes_of_the_rest(&self) -> Option<Rc<Probes>> {
+        let rest = self.left_over();
+        let is_done = match self.is_noisy() {
+            true => rest.len() <= self.rows.len() / 200 && self.missed_share() <= 0.01,
+            false => rest.len() <= self.rows.len() / 500,
+        };
+        (!is_done).then(|| Rc::new(Probes::new(&self.points_at(&rest))))
+    }
+
+    /// Padding that was mapped or augmented with the points is a few rows, each many times over.
+    fn find_padding(&mut self, probes: &Probes) -> bool {
+        let bits = |point: &Point| point.map(f32::to_bits);
+        let mut repeated = probes.first_drawn(1024).iter().map(|probe| bits(&narrow(probe))).counts();
+        repeated.retain(|_, count| *count >= 8);
+        if !(1..=32).contains(&repeated.len()) || (self.found.is_empty() && repeated.len() > 1) {
+            return false;
+        }
+        for row in self.left_over() {
+            if repeated.contains_key(&bits(&self.points()[row])) {
+                self.owners[row] = Owner::Padding;
+            }
+        }
+        true
+    }
+
+    /// Raises the noise radius if nearly all that is left lies just outside it, or between
+    /// neighbouring returns as the mean of a voxel does. Another scan's rows do neither.
+    fn widen(&mut self, probes: &Probes) -> bool {
+        let Some(radius_m) = self.found.iter().map(|found| found.fit.radius_m).reduce(f64::max) else { return false };
+        let near = Vec::from_iter(distances(&self.found, probes.first_spread_out(256)));
+        // Pasted objects are out of reach, and have a test of their own.
+        let in_reach = near.iter().filter(|[first, _]| *first < REACH_M).count().max(near.len() / 2);
+        let nearly_all = |holds: &dyn Fn(&&[f64; 2]) -> bool| 100 * near.iter().filter(holds).count() >= 88 * in_reach;
+        let wider_m = (2.0 * radius_m).min(MOST_NOISE_M);
+        let radius_m = if wider_m > radius_m && nearly_all(&|[first, _]| *first <= wider_m) {
+            wider_m
+        } else if !self.is_noisy() && nearly_all(&|[first, second]| *first <= 0.12 && *second <= 0.25) && self.is_thinned() {
+            0.15
+        } else {
+            return false;
+        };
+        for index in 0..self.found.len() {
+            self.found[index].fit.radius_m = radius_m;
+            self.assign(index);
+        }
+        true
+    }
+
+    /// Averaging in voxels leaves no return exact that has another right beside it.
+    fn is_thinned(&self) -> bool {
+        let exact = self.owners.iter().positions(|owner| matches!(owner, Owner::Return(_))).collect_vec();
+        let probes = crate::support::random::spread(&exact, 256).map(|&row| crate::geometry::widen(&self.points()[row]));
+        let crowded = distances(&self.found, &probes.collect_vec()).map(|[_, second]| f64::from(second < 0.02));
+        stats::mean(crowded).is_some_and(|share| share < 0.1)
+    }
+
+    fn find_queries(&mut self, probes: &Probes) -> bool {
+        let Some(index) = self.found.len().checked_sub(1) else { return false };
+        let Found { candidate, fit, .. } = &self.found[index];
+        // Indexing the rays is worth it only if some rows float in free space.
+        let afloat = distances(&self.found, probes.first_drawn(128)).filter(|[first, _]| *first > 0.05).count();
+        let has_queries = fit.noise != Noise::AlongRays && afloat > 0 && candidate.rays().has_queries(probes.first_drawn(512), fit);
+        if has_queries {
+            self.assign_queries(index);
+        }
+        has_queries
+    }
+
+    fn find_objects(&mut self, probes: &Probes) -> bool {
+        let rest = self.left_over();
+        // The rows of a scan lie on the scene's surfaces, even when it is a little misplaced.
+        let probes = probes.first_spread_out(256);
+        let on_surfaces = distances(&self.found, probes).filter(|[first, _]| *first < 0.25).count();
+        let may_be = rest.len() <= self.room_for_objects && 10 * on_surfaces < 6 * probes.len();
+        let Some(is_pasted) = may_be.then(|| pasted::objects(&self.points_at(&rest))).flatten() else { return false };
+        rest.iter().zip(is_pasted).filter(|(_, is)| *is).for_each(|(&row, _)| self.owners[row] = Owner::Pasted);
+        true
+    }
+
+    /// Drops each scan whose evidence the others explain at least as well. A standing car's scans
+    /// share some returns, and ground rings can fit the wrong scan.
+    pub fn prune(&mut self) {
+        let before = self.found.len();
+        for index in (0..before).rev() {
+            let own = self.found.remove(index);
+            let probes = Vec::from_iter(own.fit.hits.iter().map(|hit| hit.probe));
+            let others = distances(&self.found, &probes).zip(&own.fit.hits);
+            let as_well = others.filter(|([first, _], hit)| *first <= hit.distance_m.max(EXACT_M)).count();
+            if self.found.is_empty() || 10 * as_well < 6 * probes.len() {
+                self.found.insert(index, own);
+            }
+        }
+        if self.found.len() < before {
+            self.assign_anew();
+        }
+    }
+}
+
+/// For each probe, the distances to the two nearest returns of all these scans, up to the reach.
+fn distances(found: &[Found], probes: &[Vector]) -> impl Iterator<Item = [f64; 2]> + use<> {
+    let mut nearest = vec![[REACH_M; 2]; probes.len()];
+    for Found { candidate, fit, .. } in found {
+        for tree in candidate.trees() {
+            for pairing in pair_up(tree, probes, &fit.scan_from_emitted, REACH_M) {
+                let own = &mut nearest[pairing.index];
+                let mut all = [own[0], own[1], pairing.distance_m, pairing.second_m];
+                all.sort_by(f64::total_cmp);
+                *own = [all[0], all[1]];
+            }
+        }
+    }
+    nearest.into_iter()
+}

@@ -1,0 +1,160 @@
+//! The scans that a sample may have drawn on, likeliest first. Each is read only when it is tried.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::fit::probes::Probes;
+use super::fit::{self, Matcher};
+use super::queries::RayIndex;
+use crate::dataset::Dataset;
+use crate::dataset::scan::Scan;
+use crate::dataset::sequence::FrameId;
+use crate::dataset::shared_scans::Scans;
+use crate::dataset::timeline::OffsetUnit;
+use crate::geometry::neighbours::Neighbours;
+use crate::geometry::search::ScanTree;
+use crate::geometry::{Transform, selected};
+
+/// Neighbours on either side of a named scan: over 3 s of a 10 Hz lidar, and 6 s of 2 Hz keyframes.
+pub const SCANS_AROUND: i32 = 32;
+const SLOW_SCANS_AROUND: i32 = 12;
+const SWEEPS_AROUND: i32 = 12;
+
+/// A scan with its pose, and the further indexes that tracing rows to it may need.
+pub struct Candidate {
+    pub frame: FrameId,
+    pub scan: Rc<Scan>,
+    pub world_from_scan: Transform,
+    near: OnceCell<ScanTree>,
+    coarse: OnceCell<Option<Neighbours>>,
+    rays: OnceCell<RayIndex>,
+}
+
+impl Candidate {
+    pub fn matcher<'a>(&'a self, probes: &'a Probes) -> Matcher<'a> {
+        Matcher { scan: &self.scan.usable, sensor: self.scan.sensor, probes }
+    }
+
+    /// Together these hold every return, those from the car itself too.
+    pub fn trees(&self) -> [&ScanTree; 2] {
+        let near = self.near.get_or_init(|| {
+            let usable = self.scan.are_usable(&self.scan.returns, &Transform::IDENTITY);
+            ScanTree::new(selected(&self.scan.returns, &Vec::from_iter(usable.iter().map(|is| !is))))
+        });
+        [&self.scan.usable, near]
+    }
+
+    pub fn coarse(&self) -> Option<&Neighbours> {
+        self.coarse.get_or_init(|| fit::coarse(&self.scan.usable)).as_ref()
+    }
+
+    pub fn rays(&self) -> &RayIndex {
+        self.rays.get_or_init(|| RayIndex::new(&self.scan))
+    }
+}
+
+/// Which of the candidates are tried.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Reach {
+    /// Those that the sample names.
+    Named,
+    /// Their neighbours in time too.
+    Neighbours,
+}
+
+pub struct Candidates<'a> {
+    scans: &'a Scans<'a>,
+    pub named: &'a [FrameId],
+    /// The scans to try after the named ones. It may list one more than once.
+    neighbours: Vec<FrameId>,
+    found: Vec<FrameId>,
+    read: RefCell<FxHashMap<FrameId, Option<Rc<Candidate>>>>,
+}
+
+impl<'a> Candidates<'a> {
+    pub fn new(scans: &'a Scans<'a>, named: &'a [FrameId]) -> Self {
+        let ends = [named.first(), named.iter().min(), named.iter().max()];
+        let around = |&id: &FrameId| {
+            let is_slow = scans.dataset.usual_step_s(id, OffsetUnit::Keyframes).is_some_and(|step| step > 0.3);
+            around(scans.dataset, id, if is_slow { SLOW_SCANS_AROUND } else { SCANS_AROUND })
+        };
+        let neighbours = ends.into_iter().flatten().unique().flat_map(around).collect();
+        Self { scans, named, neighbours, found: Vec::new(), read: RefCell::default() }
+    }
+
+    pub fn dataset(&self) -> &'a Dataset {
+        self.scans.dataset
+    }
+
+    /// `None` if the scan or its pose cannot be had.
+    pub fn get(&self, frame: FrameId) -> Option<Rc<Candidate>> {
+        let read = || {
+            let dataset = self.dataset();
+            let pose = dataset.pose(frame, &dataset.reading).ok().filter(|_| dataset.frame(frame).on_disk)?;
+            Some(Rc::new(Candidate {
+                frame,
+                scan: self.scans.get(frame).ok()?,
+                world_from_scan: pose.world_from_scan(),
+                near: OnceCell::new(),
+                coarse: OnceCell::new(),
+                rays: OnceCell::new(),
+            }))
+        };
+        self.read.borrow_mut().entry(frame).or_insert_with(read).clone()
+    }
+
+    pub fn frames(&self, reach: Reach) -> impl Iterator<Item = FrameId> {
+        let neighbours = if reach == Reach::Neighbours { &self.neighbours[..] } else { &[] };
+        self.named.iter().chain(neighbours).copied().unique()
+    }
+
+    /// The likeliest candidate that is not yet in `tried`, which it joins.
+    pub fn next(&self, reach: Reach, tried: &mut FxHashSet<FrameId>) -> Option<Rc<Candidate>> {
+        self.frames(reach).filter(|&frame| tried.insert(frame)).find_map(|frame| self.get(frame))
+    }
+
+    pub fn has_named_scans_left(&self) -> bool {
+        self.named.iter().any(|frame| !self.found.contains(frame))
+    }
+
+    /// A loader takes scans at even steps, so the next step on from this one becomes the likeliest.
+    pub fn note_found(&mut self, frame: FrameId) {
+        if self.found.contains(&frame) {
+            return;
+        }
+        let dataset = self.dataset();
+        let others = self.found.iter().filter(|other| other.sequence == frame.sequence);
+        let nearest = others.min_by_key(|other| other.index.abs_diff(frame.index));
+        let step = nearest.map(|&nearest| dataset.horizon(nearest, frame));
+        let onward = step.and_then(|step| dataset.step_in(step.unit, frame, step.offset));
+        self.neighbours.splice(0..0, onward);
+        self.neighbours.extend(around(dataset, frame, 2));
+        self.found.push(frame);
+    }
+
+    /// The scans that were taken next to this one in time, or while the car stood beside it.
+    pub fn twins(&self, of: &Candidate, within_m: f64) -> Vec<FrameId> {
+        const MOST: usize = 16;
+        let dataset = self.dataset();
+        let is_near = |&frame: &FrameId| {
+            let pose = dataset.pose(frame, &dataset.reading).ok().filter(|_| dataset.frame(frame).on_disk);
+            let apart = pose.map(|pose| pose.world_from_scan().translation - of.world_from_scan.translation);
+            frame != of.frame && frame.sequence == of.frame.sequence && apart.is_some_and(|apart| apart.norm() <= within_m)
+        };
+        self.frames(Reach::Neighbours).filter(is_near).take(MOST).collect()
+    }
+}
+
+/// The keyframes and sweeps on either side, nearest first.
+fn around(dataset: &Dataset, id: FrameId, keyframes: i32) -> Vec<FrameId> {
+    let has_sweeps = dataset.sequences[id.sequence].keyframes.len() < dataset.sequences[id.sequence].frames.len();
+    let steps = |unit, count: i32| {
+        let offsets = (1..=count).flat_map(|offset| [-offset, offset]);
+        offsets.filter_map(move |offset| dataset.step_in(unit, id, offset))
+    };
+    let sweeps = steps(OffsetUnit::Sweeps, if has_sweeps { SWEEPS_AROUND } else { 0 });
+    sweeps.interleave(steps(OffsetUnit::Keyframes, keyframes)).collect()
+}

@@ -1,0 +1,92 @@
+//! The few emitted points that a match is tried on.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x8};
+use itertools::Itertools;
+
+use crate::geometry::search::ScanTree;
+use crate::geometry::{Point, Vector, widen};
+use crate::support::random;
+
+const PROBES: usize = 512;
+const DRAWN: usize = 4096;
+const QUICK: usize = 128;
+/// Normalised points fit in a cube of side 2, and no scan does.
+pub const SMALLEST_SCENE_M: f64 = 3.5;
+
+pub struct Probes {
+    /// A uniform draw, which is dense near the sensor as the scan is.
+    pub drawn: Vec<Vector>,
+    /// Each is the farthest from those before it. Such points tend to be far from any other return,
+    /// where only their own scan can explain them, and any first few of them span the cloud.
+    pub spread_out: Vec<Vector>,
+    /// Where each of `spread_out` stands among the emitted points.
+    pub spread_rows: Vec<usize>,
+    /// Some of each kind, for a quick look for exact matches.
+    pub tree: ScanTree,
+}
+
+impl Probes {
+    /// `emitted` must be finite.
+    pub fn new(emitted: &[Point]) -> Self {
+        let count = emitted.len().min(DRAWN);
+        let rows = (0..count).map(|index| index * emitted.len() / count).collect();
+        let rows = random::first_of_shuffle(rows, count, &mut random::keyed(0, &["probes"]));
+        let drawn = Vec::from_iter(rows.iter().map(|&row| emitted[row]));
+        let chosen = dispatch!(Level::new(), simd => farthest_points(simd, &drawn));
+        let spread_out = Vec::from_iter(chosen.iter().map(|&index| drawn[index]));
+        let quick = spread_out.iter().take(QUICK).chain(drawn.iter().take(QUICK));
+        Self {
+            tree: ScanTree::new(quick.copied().unique_by(|point| point.map(f32::to_bits)).collect()),
+            drawn: drawn.iter().map(widen).collect(),
+            spread_out: spread_out.iter().map(widen).collect(),
+            spread_rows: chosen.iter().map(|&index| rows[index]).collect(),
+        }
+    }
+
+    pub fn first_spread_out(&self, count: usize) -> &[Vector] {
+        &self.spread_out[..count.min(self.spread_out.len())]
+    }
+
+    pub fn first_drawn(&self, count: usize) -> &[Vector] {
+        &self.drawn[..count.min(self.drawn.len())]
+    }
+
+    pub fn spans_a_scene(&self) -> bool {
+        matches!(self.spread_out[..], [_, one, other, ..] if (one - other).norm() > SMALLEST_SCENE_M)
+    }
+}
+
+/// Gives their indices. Stops early when only repeats are left, so padding rows count once.
+#[inline(always)]
+fn farthest_points<S: Simd>(simd: S, points: &[Point]) -> Vec<usize> {
+    let Some(&first) = points.first() else { return Vec::new() };
+    let mut groups = Vec::new();
+    for eight in points.chunks(8) {
+        let column =
+            |axis: usize| f32x8::from_fn(simd, |lane| eight.get(lane).unwrap_or(&first)[axis]);
+        groups.push(([column(0), column(1), column(2)], f32x8::splat(simd, f32::INFINITY)));
+    }
+    let mut chosen = vec![0];
+    while let Some(&last) = chosen.last().filter(|_| chosen.len() < PROBES) {
+        let [x, y, z] = points[last];
+        let mut most = f32x8::splat(simd, 0.0);
+        for ([xs, ys, zs], gap) in &mut groups {
+            let (dx, dy, dz) = (*xs - x, *ys - y, *zs - z);
+            *gap = gap.min(dx * dx + dy * dy + dz * dz);
+            most = most.max(*gap);
+        }
+        let most = most.reduce_max();
+        if most == 0.0 {
+            break;
+        }
+        for (group, (_, gap)) in groups.iter().enumerate() {
+            let lanes = gap.simd_eq(most).to_bitmask();
+            if lanes != 0 {
+                chosen.push(8 * group + lanes.trailing_zeros() as usize);
+                break;
+            }
+        }
+    }
+    chosen
+}

@@ -1,0 +1,112 @@
+//! Finds a recorded sample's attribution: the scan that each row came from, and what moved it.
+//!
+//! `layout` tells what each array is, and splits the clouds into groups by label. `solve` finds the
+//! scans in each group among the `candidates`, by `fit`, and `assign` gives them their rows.
+//! `parts` then places each scan against the present.
+
+mod assign;
+mod candidates;
+mod diagnosis;
+pub mod fit;
+pub mod layout;
+mod matrices;
+mod origins;
+mod parts;
+mod pasted;
+mod present;
+mod queries;
+mod roles;
+mod search;
+mod solve;
+mod tally;
+#[cfg(test)]
+mod tests;
+mod time_labels;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use self::assign::Group;
+use self::candidates::Candidates;
+pub use self::candidates::SCANS_AROUND;
+use self::layout::{Cloud, Layout, SmallArrays};
+use self::solve::Solver;
+use crate::dataset::shared_scans::Scans;
+use crate::geometry::volume::Volume;
+use crate::reference::faults::Fault;
+use crate::sample::Sample;
+use crate::sample::attribution::Attribution;
+use crate::sample::options::SampleOptions;
+use crate::sample::played::rays::RayOptions;
+use crate::sample::recorded::NamedScans;
+use crate::support::error::Result;
+
+/// Origins that differ more often than this vary from ray to ray, and do not mark out scans.
+const MOST_GROUPS: usize = 512;
+
+/// What all samples of a recording are read with.
+pub struct Attributor<'a> {
+    pub options: &'a SampleOptions,
+    /// The lists of faults that a part is tried against.
+    pub combinations: &'a [Vec<Fault>],
+    pub max_target_error_m: f64,
+    /// For the draw that the other conventions are played with.
+    pub rays: &'a RayOptions,
+    pub volume: Volume,
+    pub seed: u64,
+}
+
+impl Attributor<'_> {
+    pub fn attribute(&self, sample: &Sample, name: &str, named: &NamedScans, scans: &Scans) -> Result<Attribution> {
+        let read = |small| {
+            let layout = Layout::of(sample, self.options, small)?;
+            Ok((self.trace(&layout, name, named, scans), layout.has_small_arrays))
+        };
+        let (mut attribution, has_small_arrays) = read(SmallArrays::AreNoClouds)?;
+        // A future that was starved to a few rays looks like any small array, until it is tried.
+        if has_small_arrays && !attribution.sample.clouds.iter().any(|cloud| cloud.is_target()) {
+            let (again, _) = read(SmallArrays::MayBeClouds)?;
+            if again.sample.clouds.iter().any(|cloud| cloud.is_target() && cloud.unexplained_share < 0.5) {
+                attribution = again;
+            }
+        }
+        attribution.fingerprint = Some(sample.fingerprint());
+        Ok(attribution)
+    }
+
+    fn trace(&self, layout: &Layout, name: &str, named: &NamedScans, scans: &Scans) -> Attribution {
+        let groups = Vec::from_iter(layout.clouds.iter().enumerate().flat_map(groups));
+        let mut solver = Solver {
+            clouds: &layout.clouds,
+            named,
+            combinations: self.combinations,
+            candidates: Candidates::new(scans, &named.all),
+            warped: vec![None; groups.len()],
+            fits_the_scene: vec![false; groups.len()],
+            searched: Default::default(),
+            groups,
+        };
+        solver.solve();
+        parts::assemble(self, layout, name, &solver)
+    }
+}
+
+/// Splits a cloud's rows, without its padding, by label and by origin.
+fn groups((index, cloud): (usize, &Cloud)) -> Vec<Group> {
+    let split = |by_origin: bool| {
+        let mut rows = IndexMap::<_, Vec<u32>, FxBuildHasher>::default();
+        let origins = cloud.ray_origins.as_ref().filter(|_| by_origin);
+        for row in (0..cloud.points.len()).filter(|&row| !cloud.is_padding[row]) {
+            let label = cloud.labels.as_ref().and_then(|labels| labels.rank_of(row));
+            let origin = origins.map(|(_, origins)| origins[row].map(f64::to_bits));
+            rows.entry((label, origin)).or_default().push(row as u32);
+            if rows.len() > MOST_GROUPS {
+                return None;
+            }
+        }
+        Some(rows)
+    };
+    let mut rows = split(true).or_else(|| split(false)).unwrap_or_default();
+    rows.sort_by_cached_key(|(label, _), _| (label.is_none(), *label));
+    rows.into_iter().map(|((label, _), rows)| Group::new(index, label, &rows, &cloud.points)).collect()
+}

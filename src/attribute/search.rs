@@ -1,0 +1,124 @@
+//! Finds a scan that nothing predicts. Any scan of the same place brings a group roughly onto the
+//! scene; the poses then carry that fit to each candidate, and the one that it sits on best is settled.
+
+use std::cmp::Reverse;
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use super::candidates::{Candidate, Reach};
+use super::fit::align::{Effort, rough_fits};
+use super::solve::Solver;
+use crate::geometry::Transform;
+use crate::sample::clouds::Role;
+use crate::support::stats;
+
+/// Under this closeness, a rough fit has not brought the rows onto the scene.
+const ON_THE_SCENE: f64 = 0.06;
+const MOST_CANDIDATES: usize = 24;
+const SETTLED: usize = 3;
+/// Failed searches of each kind, after which a sample is given up. It is inconclusive by then.
+const MOST_FAILURES: usize = 2;
+
+impl Solver<'_> {
+    /// Searches the open groups until one gains a scan.
+    pub fn search(&mut self, reach: Reach, effort: Effort) -> bool {
+        let most_failures = if effort == Effort::Quick { MOST_FAILURES } else { 1 };
+        for index in self.likeliest_groups() {
+            let attempt = (index, self.groups[index].found.len(), reach, effort);
+            let is_current = |&&(group, found, own_reach, own_effort): &&(usize, usize, Reach, Effort)| {
+                (own_reach, own_effort) == (reach, effort) && self.groups[group].open.is_some() && self.groups[group].found.len() == found
+            };
+            if self.searched.iter().filter(is_current).count() >= most_failures {
+                break;
+            }
+            if !self.searched.contains(&attempt) && self.search_group(index, reach, effort) {
+                return true;
+            }
+            self.searched.insert(attempt);
+        }
+        false
+    }
+
+    /// The open groups that are worth a search, starting with the one most likely to be the present.
+    fn likeliest_groups(&self) -> Vec<usize> {
+        let is_worth_it = |&index: &usize| {
+            let group = &self.groups[index];
+            let cloud_rows = self.clouds[group.cloud].points.len();
+            200 * group.left_over().len() >= cloud_rows || (group.is_noisy() && group.missed_share() > 0.02)
+        };
+        let order = |&index: &usize| {
+            let (group, cloud) = (&self.groups[index], &self.clouds[self.groups[index].cloud]);
+            let labels = cloud.labels.as_ref().zip(group.label);
+            // Of indices, the present is an input's last. Of lags, it is the one at zero.
+            let lateness = labels.map_or(0.0, |(labels, rank)| match labels.are_indices() {
+                true => (labels.values.len() - 1 - rank) as f64,
+                false => labels.values[rank].abs(),
+            });
+            let is_rare = cloud.labels.is_some() && group.label.is_none();
+            (cloud.likely_role() == Some(Role::Target), is_rare, stats::sort_key(lateness), group.cloud, Reverse(group.rows.len()))
+        };
+        self.open_groups().filter(is_worth_it).sorted_by_key(order).collect()
+    }
+
+    fn search_group(&mut self, index: usize, reach: Reach, effort: Effort) -> bool {
+        for reference in self.references(index, effort) {
+            let hints = self.sound_guesses(&reference);
+            let Some(probes) = self.groups[index].open.clone() else { return false };
+            let matcher = reference.matcher(&probes);
+            let Some(coarse) = reference.coarse().filter(|_| matcher.can_search()) else { continue };
+            let mut seen: Vec<Transform> = Vec::new();
+            for rough in rough_fits(coarse, reference.scan.usable.points(), &probes, &hints, effort) {
+                let (near, closeness) = matcher.approach(rough);
+                if closeness < ON_THE_SCENE || seen.iter().any(|other| other.gap_m(&near) < 0.05) {
+                    continue;
+                }
+                seen.push(near);
+                self.fits_the_scene[index] |= closeness > 2.0 * ON_THE_SCENE;
+                if self.settle_best(index, &reference, near, reach) {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    /// The scans to align a group with. It must be within a few metres of one.
+    fn references(&self, index: usize, effort: Effort) -> Vec<Rc<Candidate>> {
+        let by_time = self.candidates.named.iter().copied().sorted().collect_vec();
+        // If every scan is named and has a group, the groups before this one are most likely earlier.
+        let same_place = by_time.get(index).filter(|_| by_time.len() == self.groups.len());
+        let ends = [same_place, by_time.last(), by_time.get(by_time.len() / 2), by_time.first()];
+        let is_found = |frame: &_| self.groups.iter().flat_map(|group| &group.found).any(|found| found.candidate.frame == *frame);
+        let unused = by_time.iter().copied().filter(|frame| !is_found(frame) && self.named.futures.contains(frame));
+        let has_any = self.groups.iter().any(|group| !group.found.is_empty());
+        let frames = unused.filter(|_| has_any).chain(self.named.present()).chain(ends.into_iter().flatten().copied());
+        let mut references: Vec<Rc<Candidate>> = Vec::new();
+        for candidate in frames.filter_map(|frame| self.candidates.get(frame)) {
+            let apart_m = |other: &Rc<Candidate>| (other.world_from_scan.translation - candidate.world_from_scan.translation).norm();
+            if references.iter().all(|other| apart_m(other) > 1.5) {
+                references.push(candidate);
+            }
+        }
+        references.truncate(if effort == Effort::Quick { 4 } else { 2 });
+        references
+    }
+
+    /// Tries this group on each candidate, and the cloud's other groups on the reference.
+    fn settle_best(&mut self, index: usize, reference: &Rc<Candidate>, near: Transform, reach: Reach) -> bool {
+        let world_from_emitted = reference.world_from_scan * near;
+        let frames = self.candidates.frames(reach).filter_map(|frame| self.candidates.get(frame));
+        let own = frames.take(MOST_CANDIDATES.max(self.candidates.named.len())).map(|candidate| (index, candidate));
+        let others = self.open_groups().filter(|&other| other != index && self.groups[other].found.is_empty());
+        let approached = own.chain(others.map(|other| (other, Rc::clone(reference)))).filter_map(|(group, candidate)| {
+            let start = candidate.world_from_scan.inverse() * world_from_emitted;
+            let (near, closeness) = candidate.matcher(self.groups[group].open.as_ref()?).approach(start);
+            Some((closeness, group, candidate, near))
+        });
+        let best = approached.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(SETTLED).collect_vec();
+        best.into_iter().any(|(_, group, candidate, near)| {
+            let fit = self.groups[group].open.as_ref().and_then(|probes| candidate.matcher(probes).settle(near));
+            fit.is_some_and(|fit| self.accept(group, candidate, fit))
+        })
+    }
+}

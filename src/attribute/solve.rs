@@ -1,0 +1,233 @@
+//! Finds the scans in a sample's groups. Once one is known, the poses predict each other one, and
+//! then the known faults do. Only what no prediction explains is searched for.
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::assign::{Found, Group};
+use super::candidates::{Candidate, Candidates, Reach};
+use super::fit::align::Effort;
+use super::fit::{Fit, Noise};
+use super::layout::Cloud;
+use super::present::{self, Seen};
+use super::{diagnosis, pasted};
+use crate::dataset::pairs::Pair;
+use crate::geometry::Transform;
+use crate::reference::faults::Fault;
+use crate::sample::recorded::NamedScans;
+
+/// More parts than any loader has in one group, which bounds the work on rows that are junk.
+const MOST_PARTS_IN_GROUP: usize = 128;
+
+/// What is predicted of a scan.
+#[derive(Clone, Copy, PartialEq)]
+enum Guess {
+    /// It is in the frame of a scan that was found, or was not mapped at all.
+    Sound,
+    /// It has up to this many known faults, or its augmentation is misplaced.
+    Faults(usize),
+}
+
+pub struct Solver<'a> {
+    pub clouds: &'a [Cloud],
+    pub named: &'a NamedScans,
+    pub combinations: &'a [Vec<Fault>],
+    pub candidates: Candidates<'a>,
+    pub groups: Vec<Group>,
+    /// For each group, a fit that came near but whose rows are warped.
+    pub warped: Vec<Option<Found>>,
+    /// For each group, whether it has the shape of the scene, though no scan was found in it.
+    pub fits_the_scene: Vec<bool>,
+    /// The searches that failed, each with the number of scans that its group had then.
+    pub searched: FxHashSet<(usize, usize, Reach, Effort)>,
+}
+
+impl Solver<'_> {
+    pub fn solve(&mut self) {
+        use {Effort::*, Guess::*, Reach::*};
+        let stages: [fn(&mut Self) -> bool; 9] = [
+            |solver| solver.predict(Named, Sound),
+            Self::share_within_clouds,
+            |solver| solver.predict(Named, Faults(2)),
+            |solver| solver.candidates.has_named_scans_left() && solver.search(Named, Quick),
+            |solver| solver.has_found_any() && solver.predict(Neighbours, Sound),
+            |solver| solver.predict(Neighbours, Faults(1)),
+            |solver| solver.search(Neighbours, Quick),
+            |solver| !solver.has_found_any() && solver.predict(Neighbours, Sound),
+            |solver| solver.search(Neighbours, Thorough),
+        ];
+        // Each success is a new lead for the cheaper stages.
+        while self.open_groups().next().is_some() && stages.iter().any(|stage| stage(self)) {}
+        for (group, warped) in self.groups.iter_mut().zip(&mut self.warped) {
+            if let Some(mut found) = warped.take().filter(|_| group.found.is_empty()) {
+                // Only the rows that the warp happens to leave in place count as explained.
+                found.fit.radius_m = found.fit.radius_m.min(0.01);
+                group.add_as_it_is(found);
+            }
+            group.prune();
+        }
+    }
+
+    pub fn open_groups(&self) -> impl Iterator<Item = usize> + use<> {
+        let is_open = |group: &Group| group.open.is_some() && group.found.len() < MOST_PARTS_IN_GROUP;
+        self.groups.iter().positions(is_open).collect_vec().into_iter()
+    }
+
+    fn has_found_any(&self) -> bool {
+        self.groups.iter().any(|group| !group.found.is_empty())
+    }
+
+    fn found_in(&self, cloud: usize) -> impl Iterator<Item = &Found> {
+        self.groups.iter().filter(move |group| group.cloud == cloud).flat_map(|group| &group.found)
+    }
+
+    /// Tries each candidate on each open group, and tells whether any was found.
+    fn predict(&mut self, reach: Reach, guess: Guess) -> bool {
+        let (mut tried, mut has_found) = (FxHashSet::default(), false);
+        let present = self.present_so_far();
+        while self.open_groups().next().is_some()
+            && (guess == Guess::Sound || present.is_some())
+            && let Some(candidate) = self.candidates.next(reach, &mut tried)
+        {
+            let guesses = match (guess, &present) {
+                (Guess::Faults(most), Some(present)) => self.faulty_guesses(present, &candidate, most),
+                _ => self.sound_guesses(&candidate).into_iter().map(|guess| (guess, true)).collect(),
+            };
+            for index in self.open_groups() {
+                if let Some(fit) = self.confirm(index, &candidate, &guesses) {
+                    has_found |= self.accept(index, Rc::clone(&candidate), fit);
+                }
+            }
+        }
+        has_found
+    }
+
+    /// Each guess comes with whether it is also tried with noise, which costs ten times as much.
+    fn confirm(&self, index: usize, candidate: &Candidate, guesses: &[(Transform, bool)]) -> Option<Fit> {
+        let group = &self.groups[index];
+        let matcher = candidate.matcher(group.open.as_ref()?);
+        let is_exact = |found: &Found| found.fit.noise == Noise::None;
+        let may_be_noisy = !self.found_in(group.cloud).any(is_exact);
+        let mut likely = guesses.iter().filter(|(_, is_likely)| *is_likely && may_be_noisy);
+        (guesses.iter().find_map(|(guess, _)| matcher.exact(*guess)))
+            .or_else(|| likely.find_map(|(guess, _)| matcher.noisy(*guess)))
+    }
+
+    /// Values of `scan_from_emitted`.
+    pub fn sound_guesses(&self, candidate: &Candidate) -> Vec<Transform> {
+        let scan_from_world = candidate.world_from_scan.inverse();
+        let found = || self.groups.iter().flat_map(|group| &group.found);
+        let mapped = found().map(|own| scan_from_world * own.candidate.world_from_scan * own.fit.scan_from_emitted);
+        let unmapped = found().take(1).map(|own| own.fit.scan_from_emitted);
+        // With no augmentation, the emitted frame is that of a named scan, which is usually the present.
+        let reference = self.candidates.named.first().and_then(|&frame| self.candidates.get(frame));
+        let unaugmented = reference.map(|reference| scan_from_world * reference.world_from_scan);
+        let plain = [Transform::IDENTITY].into_iter().chain(unaugmented).filter(|_| found().next().is_none());
+        distinct(mapped.chain(unmapped).chain(plain).map(|guess| (guess, ())), 0.02).map(|(guess, ())| guess).collect()
+    }
+
+    fn faulty_guesses(&self, present: &Found, candidate: &Candidate, most: usize) -> Vec<(Transform, bool)> {
+        let pair = Pair { present: present.candidate.frame, future: candidate.frame };
+        let Ok(poses) = self.candidates.dataset().pair_poses(pair) else { return Vec::new() };
+        let lists = self.combinations.iter().filter(|faults| faults.len() <= most);
+        let guesses = diagnosis::predictions(lists, &poses, present.fit.scan_from_emitted.inverse());
+        distinct(guesses.map(|(guess, mistakes)| (guess.inverse(), mistakes <= 1)), 0.001).collect()
+    }
+
+    fn present_so_far(&self) -> Option<Found> {
+        let found = self.groups.iter().flat_map(|group| group.found.iter().map(move |found| (group, found)));
+        let (seen, found): (Vec<_>, Vec<_>) = found.map(|(group, found)| (Seen::of(group, found), found)).unzip();
+        let choice = present::choose(&seen, self.clouds, self.named, self.candidates.dataset())?;
+        Some(found[choice.part].clone())
+    }
+
+    /// Adds a scan to a group, and tells whether that explained any row.
+    pub fn accept(&mut self, index: usize, candidate: Rc<Candidate>, fit: Fit) -> bool {
+        let found = self.best_of_twins(index, Found { candidate, fit, has_twin: false });
+        let group = &self.groups[index];
+        if found.fit.noise == Noise::Warped {
+            self.warped[index].get_or_insert(found);
+            return false;
+        }
+        // Among exact rows, a fit with noise is a look-alike. So is a second fit of a noisy scan in
+        // nearly the same place: it would explain a warp piece by piece.
+        let rules_out = |other: &Found| {
+            let is_close = || other.fit.scan_from_emitted.misfit(&found.fit.scan_from_emitted, &[found.fit.hits[0].probe]) < 1.0;
+            other.fit.noise == Noise::None || (other.candidate.frame == found.candidate.frame && is_close())
+        };
+        if found.fit.noise == Noise::Scattered && group.found.iter().any(rules_out) {
+            return false;
+        }
+        self.candidates.note_found(found.candidate.frame);
+        self.allow_objects(index);
+        self.groups[index].add(found)
+    }
+
+    /// Under noise, a scan that was taken from nearly the same place may fit too, or better.
+    fn best_of_twins(&self, index: usize, mut best: Found) -> Found {
+        let Some(probes) = self.groups[index].open.as_ref().filter(|_| best.fit.noise != Noise::None) else { return best };
+        let (first, first_fit) = (Rc::clone(&best.candidate), best.fit.scan_from_emitted);
+        let kernel_m = (best.fit.radius_m / 2.0).max(0.01);
+        let mut closeness = first.matcher(probes).closeness(&first_fit, kernel_m);
+        let within_m = if best.fit.radius_m > 0.1 { 1.0 } else { 0.25 };
+        for twin in self.candidates.twins(&first, within_m).into_iter().filter_map(|frame| self.candidates.get(frame)) {
+            let matcher = twin.matcher(probes);
+            let guesses = [twin.world_from_scan.inverse() * first.world_from_scan * first_fit, first_fit];
+            if let Some(fit) = guesses.iter().find_map(|guess| matcher.exact(*guess)) {
+                return Found { candidate: twin, fit, has_twin: false };
+            }
+            let is_close = |guess: &&Transform| matcher.closeness(guess, kernel_m) > 0.7 * closeness;
+            let Some(fit) = guesses.iter().filter(is_close).find_map(|guess| matcher.noisy(*guess)) else { continue };
+            let own = matcher.closeness(&fit.scan_from_emitted, kernel_m);
+            let is_a_tie = (0.93..1.0 / 0.93).contains(&(own / closeness));
+            if is_a_tie {
+                best.has_twin = true;
+            } else if own > closeness {
+                (best, closeness) = (Found { candidate: twin, fit, has_twin: false }, own);
+            }
+        }
+        best
+    }
+
+    /// A small group is often no scan of its own: it has a rare origin, or a pasted object's label.
+    fn share_within_clouds(&mut self) -> bool {
+        let mut has_explained = false;
+        for index in self.open_groups() {
+            let Group { cloud, rows, found, .. } = &self.groups[index];
+            let others = self.groups.iter().filter(|group| group.cloud == *cloud && !group.found.is_empty());
+            let largest = others.map(|group| group.rows.len()).max().unwrap_or(0);
+            let (is_small, lenders) = (4 * rows.len() < largest, self.found_in(*cloud).cloned().collect_vec());
+            if !found.is_empty() || !is_small {
+                continue;
+            }
+            self.allow_objects(index);
+            let group = &mut self.groups[index];
+            let before = group.left_over().len();
+            if !lenders.iter().any(|lender| group.borrow(lender)) {
+                group.review();
+            }
+            has_explained |= group.left_over().len() < before;
+        }
+        has_explained
+    }
+
+    fn allow_objects(&mut self, index: usize) {
+        let cloud = self.groups[index].cloud;
+        let groups = || self.groups.iter().filter(|group| group.cloud == cloud);
+        let rows: usize = groups().map(|group| group.rows.len()).sum();
+        let taken: usize = groups().map(Group::pasted_rows).sum();
+        self.groups[index].room_for_objects = ((pasted::MOST_SHARE * rows as f64) as usize).saturating_sub(taken);
+    }
+}
+
+/// Without those whose transform is within about `apart_m` of an earlier one's.
+fn distinct<T>(all: impl Iterator<Item = (Transform, T)>, apart_m: f64) -> impl Iterator<Item = (Transform, T)> {
+    let mut seen: Vec<Transform> = Vec::new();
+    all.filter(move |(own, _)| {
+        let is_new = seen.iter().all(|other| own.gap_m(other) > apart_m);
+        seen.extend(is_new.then_some(*own));
+        is_new
+    })
+}
