@@ -128,9 +128,11 @@ impl Group {
     pub fn borrow(&mut self, found: &Found) -> bool {
         let Some(probes) = &self.open else { return false };
         let probes = probes.first_spread_out(128);
-        let near = distances(std::slice::from_ref(found), probes).filter(|[first, _]| *first <= found.fit.radius_m);
+        let near = distances(std::slice::from_ref(found), probes)
+            .filter(|[first, _]| *first <= found.fit.radius_m);
         let fits = 10 * near.count() >= 9 * probes.len()
-            || (found.fit.noise <= Noise::AlongRays && found.candidate.rays().has_queries(probes, &found.fit));
+            || (found.fit.noise <= Noise::AlongRays
+                && found.candidate.rays().has_queries(probes, &found.fit));
         fits && self.add(found.clone())
     }
 
@@ -139,7 +141,9 @@ impl Group {
         let radius = fit.radius_m as f32;
         for tree in candidate.trees() {
             let distances = tree.distances_up_to(1.01 * radius, &self.tree, &fit.scan_from_emitted);
-            for ((distance, best), owner) in distances.into_iter().zip(&mut self.distances).zip(&mut self.owners) {
+            for ((distance, best), owner) in
+                distances.into_iter().zip(&mut self.distances).zip(&mut self.owners)
+            {
                 if distance <= radius && distance < *best {
                     (*best, *owner) = (distance, Owner::Return(index as u16));
                 }
@@ -161,7 +165,8 @@ impl Group {
 
     /// Explains what it can of the rows that are left, and closes the group if little remains.
     pub fn review(&mut self) {
-        let steps = [Self::find_padding, Self::widen, Self::widen, Self::find_queries, Self::find_objects];
+        let steps =
+            [Self::find_padding, Self::widen, Self::widen, Self::find_queries, Self::find_objects];
         self.open = self.probes_of_the_rest();
         for step in steps {
             let Some(probes) = self.open.take() else { return };
@@ -181,7 +186,8 @@ impl Group {
     /// Padding that was mapped or augmented with the points is a few rows, each many times over.
     fn find_padding(&mut self, probes: &Probes) -> bool {
         let bits = |point: &Point| point.map(f32::to_bits);
-        let mut repeated = probes.first_drawn(1024).iter().map(|probe| bits(&narrow(probe))).counts();
+        let mut repeated =
+            probes.first_drawn(1024).iter().map(|probe| bits(&narrow(probe))).counts();
         repeated.retain(|_, count| *count >= 8);
         if !(1..=32).contains(&repeated.len()) || (self.found.is_empty() && repeated.len() > 1) {
             return false;
@@ -197,15 +203,24 @@ impl Group {
     /// Raises the noise radius if nearly all that is left lies just outside it, or between
     /// neighbouring returns as the mean of a voxel does. Another scan's rows do neither.
     fn widen(&mut self, probes: &Probes) -> bool {
-        let Some(radius_m) = self.found.iter().map(|found| found.fit.radius_m).reduce(f64::max) else { return false };
+        let Some(radius_m) = self.found.iter().map(|found| found.fit.radius_m).reduce(f64::max)
+        else {
+            return false;
+        };
         let near = Vec::from_iter(distances(&self.found, probes.first_spread_out(256)));
         // Pasted objects are out of reach, and have a test of their own.
-        let in_reach = near.iter().filter(|[first, _]| *first < REACH_M).count().max(near.len() / 2);
-        let nearly_all = |holds: &dyn Fn(&&[f64; 2]) -> bool| 100 * near.iter().filter(holds).count() >= 88 * in_reach;
+        let in_reach =
+            near.iter().filter(|[first, _]| *first < REACH_M).count().max(near.len() / 2);
+        let nearly_all = |holds: &dyn Fn(&&[f64; 2]) -> bool| {
+            100 * near.iter().filter(holds).count() >= 88 * in_reach
+        };
         let wider_m = (2.0 * radius_m).min(MOST_NOISE_M);
         let radius_m = if wider_m > radius_m && nearly_all(&|[first, _]| *first <= wider_m) {
             wider_m
-        } else if !self.is_noisy() && nearly_all(&|[first, second]| *first <= 0.12 && *second <= 0.25) && self.is_thinned() {
+        } else if !self.is_noisy()
+            && nearly_all(&|[first, second]| *first <= 0.12 && *second <= 0.25)
+            && self.is_thinned()
+        {
             0.15
         } else {
             return false;
@@ -219,9 +234,12 @@ impl Group {
 
     /// Averaging in voxels leaves no return exact that has another right beside it.
     fn is_thinned(&self) -> bool {
-        let exact = self.owners.iter().positions(|owner| matches!(owner, Owner::Return(_))).collect_vec();
-        let probes = crate::support::random::spread(&exact, 256).map(|&row| crate::geometry::widen(&self.points()[row]));
-        let crowded = distances(&self.found, &probes.collect_vec()).map(|[_, second]| f64::from(second < 0.02));
+        let exact =
+            self.owners.iter().positions(|owner| matches!(owner, Owner::Return(_))).collect_vec();
+        let probes = crate::support::random::spread(&exact, 256)
+            .map(|&row| crate::geometry::widen(&self.points()[row]));
+        let crowded = distances(&self.found, &probes.collect_vec())
+            .map(|[_, second]| f64::from(second < 0.02));
         stats::mean(crowded).is_some_and(|share| share < 0.1)
     }
 
@@ -229,8 +247,12 @@ impl Group {
         let Some(index) = self.found.len().checked_sub(1) else { return false };
         let Found { candidate, fit, .. } = &self.found[index];
         // Indexing the rays is worth it only if some rows float in free space.
-        let afloat = distances(&self.found, probes.first_drawn(128)).filter(|[first, _]| *first > 0.05).count();
-        let has_queries = fit.noise != Noise::AlongRays && afloat > 0 && candidate.rays().has_queries(probes.first_drawn(512), fit);
+        let afloat = distances(&self.found, probes.first_drawn(128))
+            .filter(|[first, _]| *first > 0.05)
+            .count();
+        let has_queries = fit.noise != Noise::AlongRays
+            && afloat > 0
+            && candidate.rays().has_queries(probes.first_drawn(512), fit);
         if has_queries {
             self.assign_queries(index);
         }
@@ -243,8 +265,14 @@ impl Group {
         let probes = probes.first_spread_out(256);
         let on_surfaces = distances(&self.found, probes).filter(|[first, _]| *first < 0.25).count();
         let may_be = rest.len() <= self.room_for_objects && 10 * on_surfaces < 6 * probes.len();
-        let Some(is_pasted) = may_be.then(|| pasted::objects(&self.points_at(&rest))).flatten() else { return false };
-        rest.iter().zip(is_pasted).filter(|(_, is)| *is).for_each(|(&row, _)| self.owners[row] = Owner::Pasted);
+        let Some(is_pasted) = may_be.then(|| pasted::objects(&self.points_at(&rest))).flatten()
+        else {
+            return false;
+        };
+        rest.iter()
+            .zip(is_pasted)
+            .filter(|(_, is)| *is)
+            .for_each(|(&row, _)| self.owners[row] = Owner::Pasted);
         true
     }
 
@@ -256,7 +284,8 @@ impl Group {
             let own = self.found.remove(index);
             let probes = Vec::from_iter(own.fit.hits.iter().map(|hit| hit.probe));
             let others = distances(&self.found, &probes).zip(&own.fit.hits);
-            let as_well = others.filter(|([first, _], hit)| *first <= hit.distance_m.max(EXACT_M)).count();
+            let as_well =
+                others.filter(|([first, _], hit)| *first <= hit.distance_m.max(EXACT_M)).count();
             if self.found.is_empty() || 10 * as_well < 6 * probes.len() {
                 self.found.insert(index, own);
             }

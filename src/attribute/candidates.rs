@@ -42,7 +42,10 @@ impl Candidate {
     pub fn trees(&self) -> [&ScanTree; 2] {
         let near = self.near.get_or_init(|| {
             let usable = self.scan.are_usable(&self.scan.returns, &Transform::IDENTITY);
-            ScanTree::new(selected(&self.scan.returns, &Vec::from_iter(usable.iter().map(|is| !is))))
+            ScanTree::new(selected(
+                &self.scan.returns,
+                &Vec::from_iter(usable.iter().map(|is| !is)),
+            ))
         });
         [&self.scan.usable, near]
     }
@@ -78,7 +81,10 @@ impl<'a> Candidates<'a> {
     pub fn new(scans: &'a Scans<'a>, named: &'a [FrameId]) -> Self {
         let ends = [named.first(), named.iter().min(), named.iter().max()];
         let around = |&id: &FrameId| {
-            let is_slow = scans.dataset.usual_step_s(id, OffsetUnit::Keyframes).is_some_and(|step| step > 0.3);
+            let is_slow = scans
+                .dataset
+                .usual_step_s(id, OffsetUnit::Keyframes)
+                .is_some_and(|step| step > 0.3);
             around(scans.dataset, id, if is_slow { SLOW_SCANS_AROUND } else { SCANS_AROUND })
         };
         let neighbours = ends.into_iter().flatten().unique().flat_map(around).collect();
@@ -93,7 +99,10 @@ impl<'a> Candidates<'a> {
     pub fn get(&self, frame: FrameId) -> Option<Rc<Candidate>> {
         let read = || {
             let dataset = self.dataset();
-            let pose = dataset.pose(frame, &dataset.reading).ok().filter(|_| dataset.frame(frame).on_disk)?;
+            let pose = dataset
+                .pose(frame, &dataset.reading)
+                .ok()
+                .filter(|_| dataset.frame(frame).on_disk)?;
             Some(Rc::new(Candidate {
                 frame,
                 scan: self.scans.get(frame).ok()?,
@@ -140,9 +149,13 @@ impl<'a> Candidates<'a> {
         const MOST: usize = 16;
         let dataset = self.dataset();
         let is_near = |&frame: &FrameId| {
-            let pose = dataset.pose(frame, &dataset.reading).ok().filter(|_| dataset.frame(frame).on_disk);
-            let apart = pose.map(|pose| pose.world_from_scan().translation - of.world_from_scan.translation);
-            frame != of.frame && frame.sequence == of.frame.sequence && apart.is_some_and(|apart| apart.norm() <= within_m)
+            let pose =
+                dataset.pose(frame, &dataset.reading).ok().filter(|_| dataset.frame(frame).on_disk);
+            let apart = pose
+                .map(|pose| pose.world_from_scan().translation - of.world_from_scan.translation);
+            frame != of.frame
+                && frame.sequence == of.frame.sequence
+                && apart.is_some_and(|apart| apart.norm() <= within_m)
         };
         self.frames(Reach::Neighbours).filter(is_near).take(MOST).collect()
     }
@@ -150,7 +163,8 @@ impl<'a> Candidates<'a> {
 
 /// The keyframes and sweeps on either side, nearest first.
 fn around(dataset: &Dataset, id: FrameId, keyframes: i32) -> Vec<FrameId> {
-    let has_sweeps = dataset.sequences[id.sequence].keyframes.len() < dataset.sequences[id.sequence].frames.len();
+    let has_sweeps = dataset.sequences[id.sequence].keyframes.len()
+        < dataset.sequences[id.sequence].frames.len();
     let steps = |unit, count: i32| {
         let offsets = (1..=count).flat_map(|offset| [-offset, offset]);
         offsets.filter_map(move |offset| dataset.step_in(unit, id, offset))

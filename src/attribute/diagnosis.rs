@@ -48,13 +48,23 @@ pub struct Explanations<'a> {
 }
 
 impl<'a> Explanations<'a> {
-    pub fn new(combinations: &'a [Vec<Fault>], poses: &PairPoses, scan: &Scan, precision_m: f64) -> Self {
+    pub fn new(
+        combinations: &'a [Vec<Fault>],
+        poses: &PairPoses,
+        scan: &Scan,
+        precision_m: f64,
+    ) -> Self {
         let known = combinations.iter().map(|faults| (&faults[..], faults::mapping(faults, poses)));
         let returns = random::spread(scan.usable.points(), 64).map(widen).collect();
         Self { known: known.collect(), returns, precision_m }
     }
 
-    pub fn diagnose(&self, emitted_from_scan: Transform, augmentation: Transform, gate_m: f64) -> Diagnosis {
+    pub fn diagnose(
+        &self,
+        emitted_from_scan: Transform,
+        augmentation: Transform,
+        gate_m: f64,
+    ) -> Diagnosis {
         let corrected = self.known[0].1;
         let as_emitted = augmentation.inverse() * emitted_from_scan;
         let readings = [
@@ -62,15 +72,23 @@ impl<'a> Explanations<'a> {
             (Missing, emitted_from_scan),
             (BeforeMapping, emitted_from_scan * augmentation.inverse()),
         ];
-        let harmless = Some(readings[0]).filter(|_| self.error_m(&as_emitted) <= gate_m.min(HARMLESS_M));
-        let sound = || readings.into_iter().find(|(_, own)| self.error_m(own) <= FIT_M + self.precision_m);
+        let harmless =
+            Some(readings[0]).filter(|_| self.error_m(&as_emitted) <= gate_m.min(HARMLESS_M));
+        let sound =
+            || readings.into_iter().find(|(_, own)| self.error_m(own) <= FIT_M + self.precision_m);
         let named = || readings.into_iter().find(|(_, own)| !self.fitting(own).is_empty());
-        let (future_augmentation, mapping) = harmless.or_else(sound).or_else(named).unwrap_or(readings[0]);
+        let (future_augmentation, mapping) =
+            harmless.or_else(sound).or_else(named).unwrap_or(readings[0]);
         let pose_error_m = self.error_m(&mapping);
-        let is_telling = Motion::of(&corrected).is_moving() || pose_error_m > FIT_M + self.precision_m;
+        let is_telling =
+            Motion::of(&corrected).is_moving() || pose_error_m > FIT_M + self.precision_m;
         Diagnosis {
             // A difference that the fit cannot tell from none would cost a search of its own.
-            present_from_scan: if self.error_m(&as_emitted) <= self.precision_m.min(FIT_M) { corrected } else { as_emitted },
+            present_from_scan: if self.error_m(&as_emitted) <= self.precision_m.min(FIT_M) {
+                corrected
+            } else {
+                as_emitted
+            },
             future_augmentation,
             residual: corrected.inverse() * mapping,
             pose_error_m,
@@ -81,7 +99,10 @@ impl<'a> Explanations<'a> {
     /// A small error is only explained by a fault that leaves a quarter of it or less.
     fn fitting(&self, mapping: &Transform) -> Vec<Vec<Fault>> {
         let tolerance_m = self.precision_m + FIT_M.min(self.error_m(mapping) / 4.0);
-        let fitting = self.known.iter().filter(|(_, known)| known.misfit(mapping, &self.returns) <= tolerance_m);
+        let fitting = self
+            .known
+            .iter()
+            .filter(|(_, known)| known.misfit(mapping, &self.returns) <= tolerance_m);
         fitting.map(|(faults, _)| faults.to_vec()).collect()
     }
 

@@ -25,14 +25,17 @@ pub fn apply(matrices: &Matrices, slots: &[Slot], seen: &[Seen]) -> Vec<Seen> {
         Vec::from_iter(seen.iter().map(map))
     };
     let all = pairings(matrices, slots).into_iter().map(mapped);
-    stats::largest(all, |seen| Some(-disagreement_m(seen))).map_or_else(|| seen.to_vec(), |(seen, _)| seen)
+    stats::largest(all, |seen| Some(-disagreement_m(seen)))
+        .map_or_else(|| seen.to_vec(), |(seen, _)| seen)
 }
 
 /// Each way to give the slots their matrices, in order.
 fn pairings(matrices: &Matrices, slots: &[Slot]) -> Vec<Vec<Option<Transform>>> {
     let (all, count) = (&matrices.transforms, slots.len());
     if let Some(cloud) = matrices.only_cloud {
-        return vec![slots.iter().map(|slot| all.first().copied().filter(|_| slot.0 == cloud)).collect()];
+        return vec![
+            slots.iter().map(|slot| all.first().copied().filter(|_| slot.0 == cloud)).collect(),
+        ];
     }
     let shifted = |shift: isize| {
         Vec::from_iter((0..count).map(|slot| all.get(slot.checked_add_signed(shift)?).copied()))
@@ -51,12 +54,19 @@ fn pairings(matrices: &Matrices, slots: &[Slot]) -> Vec<Vec<Option<Transform>>> 
 
 /// The largest distance between a scan and where its neighbour in the list puts it.
 fn disagreement_m(seen: &[Seen]) -> f64 {
-    let gap_m = |(one, other): (&Seen, &Seen)| one.gap_m(other) - 2.0 * (one.precision_m + other.precision_m);
+    let gap_m = |(one, other): (&Seen, &Seen)| {
+        one.gap_m(other) - 2.0 * (one.precision_m + other.precision_m)
+    };
     seen.iter().tuple_windows().map(gap_m).fold(0.0, f64::max)
 }
 
 /// If the scans disagree as they are stored: the matrices that bring them together, and the result.
-pub fn find<'a>(families: &'a [Matrices], slots: &[Slot], seen: &[Seen], gate_m: f64) -> Option<(&'a Matrices, Vec<Seen>)> {
+pub fn find<'a>(
+    families: &'a [Matrices],
+    slots: &[Slot],
+    seen: &[Seen],
+    gate_m: f64,
+) -> Option<(&'a Matrices, Vec<Seen>)> {
     let unmapped_m = Some(disagreement_m(seen)).filter(|&gap_m| gap_m > AGREEING_M)?;
     let mapped = families.iter().map(|family| (family, apply(family, slots, seen)));
     mapped.into_iter().find(|(_, seen)| disagreement_m(seen) <= gate_m.min(unmapped_m / 4.0))

@@ -57,7 +57,13 @@ pub struct Attributor<'a> {
 }
 
 impl Attributor<'_> {
-    pub fn attribute(&self, sample: &Sample, name: &str, named: &NamedScans, scans: &Scans) -> Result<Attribution> {
+    pub fn attribute(
+        &self,
+        sample: &Sample,
+        name: &str,
+        named: &NamedScans,
+        scans: &Scans,
+    ) -> Result<Attribution> {
         let read = |small| {
             let layout = Layout::of(sample, self.options, small)?;
             Ok((self.trace(&layout, name, named, scans), layout.has_small_arrays))
@@ -66,7 +72,12 @@ impl Attributor<'_> {
         // A future that was starved to a few rays looks like any small array, until it is tried.
         if has_small_arrays && !attribution.sample.clouds.iter().any(|cloud| cloud.is_target()) {
             let (again, _) = read(SmallArrays::MayBeClouds)?;
-            if again.sample.clouds.iter().any(|cloud| cloud.is_target() && cloud.unexplained_share < 0.5) {
+            if again
+                .sample
+                .clouds
+                .iter()
+                .any(|cloud| cloud.is_target() && cloud.unexplained_share < 0.5)
+            {
                 attribution = again;
             }
         }
@@ -108,5 +119,7 @@ fn groups((index, cloud): (usize, &Cloud)) -> Vec<Group> {
     };
     let mut rows = split(true).or_else(|| split(false)).unwrap_or_default();
     rows.sort_by_cached_key(|(label, _), _| (label.is_none(), *label));
-    rows.into_iter().map(|((label, _), rows)| Group::new(index, label, &rows, &cloud.points)).collect()
+    rows.into_iter()
+        .map(|((label, _), rows)| Group::new(index, label, &rows, &cloud.points))
+        .collect()
 }

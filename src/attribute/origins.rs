@@ -29,7 +29,9 @@ impl CloudOrigins<'_> {
 
     pub fn of_rows(&self, seen: &Seen, rows: &[u32]) -> RayOrigins {
         match (self, seen.label) {
-            (Self::EachRay(_, all), _) => RayOrigins::EachRay(rows.iter().map(|&row| all[row as usize]).collect()),
+            (Self::EachRay(_, all), _) => {
+                RayOrigins::EachRay(rows.iter().map(|&row| all[row as usize]).collect())
+            }
             (Self::EachLabel(_, all), Some(rank)) => RayOrigins::Shared(all[rank]),
             (Self::EachLabel(_, all) | Self::Nearest(_, all), _) => {
                 let sensor = seen.stored_from_scan.translation;
@@ -41,7 +43,9 @@ impl CloudOrigins<'_> {
 
     /// The mean distance from the scans' origins to their sensors.
     fn error_m(&self, seen: &[&Seen]) -> f64 {
-        let error_m = |own: &&Seen| nearest_m(self.of_rows(own, &[]).of_ray(0), &[own.stored_from_scan.translation]);
+        let error_m = |own: &&Seen| {
+            nearest_m(self.of_rows(own, &[]).of_ray(0), &[own.stored_from_scan.translation])
+        };
         stats::mean(seen.iter().filter_map(error_m)).unwrap_or(0.0)
     }
 }
@@ -53,24 +57,38 @@ pub fn resolve<'a>(
     seen: &[Seen],
     has_later_scans: impl Fn(usize) -> bool,
 ) -> Vec<Option<CloudOrigins<'a>>> {
-    let own = |cloud: &'a Cloud| cloud.ray_origins.as_ref().map(|(name, all)| CloudOrigins::EachRay(name, all));
+    let own = |cloud: &'a Cloud| {
+        cloud.ray_origins.as_ref().map(|(name, all)| CloudOrigins::EachRay(name, all))
+    };
     let mut resolved = Vec::from_iter(clouds.iter().map(own));
     // From the last, so that two tables that both fit two clouds stay in their order.
     for table in tables.iter().rev() {
-        let fitting = table.clouds.iter().filter(|&&cloud| resolved[cloud].is_none()).filter_map(|&cloud| {
-            let seen = seen.iter().filter(|own| own.cloud == cloud).collect_vec();
-            let (is_tied, origins) = tie(table, &clouds[cloud], &seen)?;
-            let closeness = std::cmp::Reverse(stats::sort_key((origins.error_m(&seen) * 10.0).round()));
-            Some(((is_tied, has_later_scans(cloud), closeness, cloud), origins))
-        });
+        let fitting =
+            table.clouds.iter().filter(|&&cloud| resolved[cloud].is_none()).filter_map(|&cloud| {
+                let seen = seen.iter().filter(|own| own.cloud == cloud).collect_vec();
+                let (is_tied, origins) = tie(table, &clouds[cloud], &seen)?;
+                let closeness =
+                    std::cmp::Reverse(stats::sort_key((origins.error_m(&seen) * 10.0).round()));
+                Some(((is_tied, has_later_scans(cloud), closeness, cloud), origins))
+            });
         let fitting = fitting.collect_vec();
-        let open = table.clouds.iter().filter(|&&cloud| resolved[cloud].is_none()).copied().collect_vec();
+        let open =
+            table.clouds.iter().filter(|&&cloud| resolved[cloud].is_none()).copied().collect_vec();
         // One table may hold the origin of each of several clouds, one to a scan.
-        if table.rows.len() > 1 && open.len() == table.rows.len() && open.iter().all(|&cloud| clouds[cloud].labels.is_none()) && !fitting.iter().any(|((is_tied, ..), _)| *is_tied) {
+        if table.rows.len() > 1
+            && open.len() == table.rows.len()
+            && open.iter().all(|&cloud| clouds[cloud].labels.is_none())
+            && !fitting.iter().any(|((is_tied, ..), _)| *is_tied)
+        {
             for (cloud, origin) in open.into_iter().zip(&table.rows) {
-                resolved[cloud] = Some(CloudOrigins::Nearest(&table.name, vec![clouds[cloud].in_metres(*origin)]));
+                resolved[cloud] = Some(CloudOrigins::Nearest(
+                    &table.name,
+                    vec![clouds[cloud].in_metres(*origin)],
+                ));
             }
-        } else if let Some(((.., cloud), origins)) = fitting.into_iter().max_by_key(|(merit, _)| *merit) {
+        } else if let Some(((.., cloud), origins)) =
+            fitting.into_iter().max_by_key(|(merit, _)| *merit)
+        {
             resolved[cloud] = Some(origins);
         }
     }
@@ -78,24 +96,38 @@ pub fn resolve<'a>(
 }
 
 /// A table as one cloud's origins, and whether it has a row for each label or scan of that cloud.
-fn tie<'a>(table: &'a OriginTable, cloud: &Cloud, seen: &[&Seen]) -> Option<(bool, CloudOrigins<'a>)> {
-    let (name, rows) = (table.name.as_str(), table.rows.iter().map(|&row| cloud.in_metres(row)).collect_vec());
+fn tie<'a>(
+    table: &'a OriginTable,
+    cloud: &Cloud,
+    seen: &[&Seen],
+) -> Option<(bool, CloudOrigins<'a>)> {
+    let (name, rows) =
+        (table.name.as_str(), table.rows.iter().map(|&row| cloud.in_metres(row)).collect_vec());
     let scans = seen.iter().map(|own| own.frame).unique().count();
     let labels = cloud.labels.as_ref().filter(|_| rows.len() > 1);
     if let Some(labels) = labels.filter(|labels| labels.values.len() == rows.len()) {
         // An index says which row is meant. Lags may be listed in either order.
         let reversed = (!labels.are_indices()).then(|| rows.iter().rev().copied().collect());
-        let orders = [rows].into_iter().chain(reversed).map(|rows| CloudOrigins::EachLabel(name, rows));
+        let orders =
+            [rows].into_iter().chain(reversed).map(|rows| CloudOrigins::EachLabel(name, rows));
         return stats::largest(orders, |own| Some(-own.error_m(seen))).map(|(own, _)| (true, own));
     }
     // A filter may have left no row of some labels.
     let indexed = labels.and_then(|labels| {
-        let row = |&value: &f64| rows.get(value as usize).copied().filter(|_| value >= 0.0 && value.fract() == 0.0);
-        labels.values.iter().map(row).collect::<Option<Vec<_>>>().filter(|_| labels.values[0] == 0.0)
+        let row = |&value: &f64| {
+            rows.get(value as usize).copied().filter(|_| value >= 0.0 && value.fract() == 0.0)
+        };
+        labels
+            .values
+            .iter()
+            .map(row)
+            .collect::<Option<Vec<_>>>()
+            .filter(|_| labels.values[0] == 0.0)
     });
     match indexed {
         Some(rows) if table.is_named => Some((false, CloudOrigins::EachLabel(name, rows))),
-        _ => (table.is_named || rows.len() == 1 || rows.len() == scans).then(|| (rows.len() == scans, CloudOrigins::Nearest(name, rows))),
+        _ => (table.is_named || rows.len() == 1 || rows.len() == scans)
+            .then(|| (rows.len() == scans, CloudOrigins::Nearest(name, rows))),
     }
 }
 
@@ -111,13 +143,17 @@ pub fn tally(
         by_origin.entry(origin.map(f64::to_bits)).or_insert((origin, Vec::new())).1.push(endpoint);
     }
     let bits = |point: &Point| point.map(f32::to_bits);
-    let lidar_of: FxHashMap<_, u8> = scan.returns.iter().map(bits).zip(scan.lidar_of_return.iter().copied()).collect();
+    let lidar_of: FxHashMap<_, u8> =
+        scan.returns.iter().map(bits).zip(scan.lidar_of_return.iter().copied()).collect();
     let lidar_shares = |endpoints: &[Point]| {
         let some = random::spread(endpoints, if lidar_of.is_empty() { 0 } else { 4096 });
         let in_scan = some.map(|point| narrow(&(*scan_from_stored * widen(point)))).collect_vec();
-        let returns = scan.usable.nearest_few::<1>(&in_scan, 0.25).into_iter().filter_map(|[near]| near);
+        let returns =
+            scan.usable.nearest_few::<1>(&in_scan, 0.25).into_iter().filter_map(|[near]| near);
         let counts = returns.filter_map(|near| lidar_of.get(&bits(&near.point))).counts();
-        let share = |lidar| stats::share(counts.get(&(lidar as u8)).copied().unwrap_or(0), counts.values().sum());
+        let share = |lidar| {
+            stats::share(counts.get(&(lidar as u8)).copied().unwrap_or(0), counts.values().sum())
+        };
         (0..scan.lidars.len()).filter_map(share).collect()
     };
     let origin = |(place, endpoints): (Vector, Vec<Point>)| Origin {

@@ -45,15 +45,32 @@ struct Assembly<'a> {
     present: Seen,
 }
 
-pub fn assemble(attributor: &Attributor, layout: &Layout, name: &str, solver: &Solver) -> Attribution {
+pub fn assemble(
+    attributor: &Attributor,
+    layout: &Layout,
+    name: &str,
+    solver: &Solver,
+) -> Attribution {
     let (dataset, named) = (solver.candidates.dataset(), solver.named);
     let mut pieces = Vec::from_iter(solver.groups.iter().flat_map(pieces));
-    let mut sample = SampleRow { file: Some(name.into()), arrays: layout.arrays.clone(), ..SampleRow::default() };
+    let mut sample = SampleRow {
+        file: Some(name.into()),
+        arrays: layout.arrays.clone(),
+        ..SampleRow::default()
+    };
     let mut seen = pieces.iter().map(|piece| piece.seen).collect_vec();
-    let slots = Vec::from_iter(layout.clouds.iter().enumerate().flat_map(|(cloud, own)| own.label_ranks().map(move |label| (cloud, label))));
+    let slots = Vec::from_iter(
+        layout
+            .clouds
+            .iter()
+            .enumerate()
+            .flat_map(|(cloud, own)| own.label_ranks().map(move |label| (cloud, label))),
+    );
     if let Some(stated) = &layout.stated_matrices {
         seen = matrices::apply(stated, &slots, &seen);
-    } else if let Some((family, mapped)) = matrices::find(&layout.other_matrices, &slots, &seen, attributor.max_target_error_m) {
+    } else if let Some((family, mapped)) =
+        matrices::find(&layout.other_matrices, &slots, &seen, attributor.max_target_error_m)
+    {
         (sample.unnamed_matrices, seen) = (family.names.clone(), mapped);
     }
     pieces.iter_mut().zip(&seen).for_each(|(piece, seen)| piece.seen = *seen);
@@ -64,25 +81,56 @@ pub fn assemble(attributor: &Attributor, layout: &Layout, name: &str, solver: &S
     let is_later = |own: &Seen| present_frame.is_some_and(|frame| own.frame > frame);
     let has_later_scans = |cloud| seen.iter().any(|own| own.cloud == cloud && is_later(own));
     let origins = origins::resolve(&layout.clouds, &layout.origin_tables, &seen, has_later_scans);
-    sample.clouds = Vec::from_iter((0..layout.clouds.len()).map(|cloud| cloud_row(solver, cloud, &seen, present_frame, origins[cloud].as_ref())));
+    sample.clouds = Vec::from_iter(
+        (0..layout.clouds.len())
+            .map(|cloud| cloud_row(solver, cloud, &seen, present_frame, origins[cloud].as_ref())),
+    );
     roles::assign(&layout.clouds, &mut sample.clouds);
     sample.note_origins(layout.origin_tables.iter().map(|table| table.name.as_str()));
     sample.present = present_frame.map(|frame| dataset.frame(frame).scan.clone());
     sample.is_matched = present.is_some();
     sample.present_is_a_guess = choice.as_ref().is_some_and(|choice| choice.is_a_guess);
 
-    let in_targets = seen.iter().filter(|own| sample.clouds[own.cloud].is_target()).map(|own| own.frame).collect_vec();
+    let in_targets = seen
+        .iter()
+        .filter(|own| sample.clouds[own.cloud].is_target())
+        .map(|own| own.frame)
+        .collect_vec();
     let is_sure = !in_targets.is_empty() && !sample.clouds.iter().any(|cloud| cloud.has_twins);
     let absent = named.futures.iter().find(|frame| is_sure && !in_targets.contains(frame));
     sample.absent_future = absent.map(|&frame| dataset.frame(frame).scan.clone());
 
-    let unexplained = random::spread(&tally::left_over(solver.groups.iter()), PICTURED_ROWS).copied().collect();
-    let mut attribution = Attribution { sample, present: None, parts: Vec::new(), scale: 1.0, unexplained, fingerprint: None };
+    let unexplained =
+        random::spread(&tally::left_over(solver.groups.iter()), PICTURED_ROWS).copied().collect();
+    let mut attribution = Attribution {
+        sample,
+        present: None,
+        parts: Vec::new(),
+        scale: 1.0,
+        unexplained,
+        fingerprint: None,
+    };
     let Some(present_frame) = present_frame else { return attribution };
-    let placeholder = || Seen { frame: present_frame, cloud: 0, label: None, stored_from_scan: Transform::IDENTITY, emitted_from_scan: Transform::IDENTITY, world_from_scan: Transform::IDENTITY, precision_m: 0.0, rows: 0 };
-    let assembly = Assembly { attributor, solver, origins, sample: attribution.sample, present: present.unwrap_or_else(placeholder) };
+    let placeholder = || Seen {
+        frame: present_frame,
+        cloud: 0,
+        label: None,
+        stored_from_scan: Transform::IDENTITY,
+        emitted_from_scan: Transform::IDENTITY,
+        world_from_scan: Transform::IDENTITY,
+        precision_m: 0.0,
+        rows: 0,
+    };
+    let assembly = Assembly {
+        attributor,
+        solver,
+        origins,
+        sample: attribution.sample,
+        present: present.unwrap_or_else(placeholder),
+    };
     if let Some(choice) = choice {
-        let mut parts = joined(&pieces, choice.part).into_iter().filter_map(|pieces| assembly.part(&pieces));
+        let mut parts =
+            joined(&pieces, choice.part).into_iter().filter_map(|pieces| assembly.part(&pieces));
         attribution.present = parts.next();
         attribution.parts = parts.collect();
         attribution.scale = assembly.present.emitted_from_scan.scale();
@@ -104,10 +152,15 @@ fn pieces(group: &Group) -> Vec<Piece<'_>> {
     let is_doubtful = group.open.is_some() && group.missed_share() > DOUBTFUL_SHARE;
     let piece = |found: &'_ Found| {
         let seen = Seen::of(group, found);
-        let doubt_m = if is_doubtful && found.fit.noise == Noise::Scattered { DOUBTFUL_M } else { 0.0 };
+        let doubt_m =
+            if is_doubtful && found.fit.noise == Noise::Scattered { DOUBTFUL_M } else { 0.0 };
         Seen { precision_m: seen.precision_m.max(doubt_m), ..seen }
     };
-    let mut pieces = Vec::from_iter(group.found.iter().map(|found| Piece { seen: piece(found), found, rows: Vec::new() }));
+    let mut pieces = Vec::from_iter(group.found.iter().map(|found| Piece {
+        seen: piece(found),
+        found,
+        rows: Vec::new(),
+    }));
     for (&row, owner) in group.rows.iter().zip(&group.owners) {
         if let Owner::Return(index) = owner {
             pieces[usize::from(*index)].rows.push(row);
@@ -136,19 +189,36 @@ fn joined<'a>(pieces: &'a [Piece<'a>], present: usize) -> Vec<Vec<&'a Piece<'a>>
     parts
 }
 
-fn cloud_row(solver: &Solver, index: usize, seen: &[Seen], present: Option<FrameId>, origins: Option<&CloudOrigins>) -> CloudRow {
+fn cloud_row(
+    solver: &Solver,
+    index: usize,
+    seen: &[Seen],
+    present: Option<FrameId>,
+    origins: Option<&CloudOrigins>,
+) -> CloudRow {
     let (cloud, dataset) = (&solver.clouds[index], solver.candidates.dataset());
     let groups = solver.groups.iter().zip(solver.fits_the_scene.iter().copied());
-    let counted = tally::count(cloud, &groups.filter(|(group, _)| group.cloud == index).collect_vec());
+    let counted =
+        tally::count(cloud, &groups.filter(|(group, _)| group.cloud == index).collect_vec());
     let seen = seen.iter().filter(|own| own.cloud == index).copied().collect_vec();
-    let horizon = |own: &Seen| Some(dataset.horizon(present.filter(|present| present.sequence == own.frame.sequence)?, own.frame));
-    let labels = cloud.labels.as_ref().and_then(|labels| Some((labels, time_labels::judge(labels, &seen, counted.has_twins)?)));
+    let horizon =
+        |own: &Seen| {
+            Some(dataset.horizon(
+                present.filter(|present| present.sequence == own.frame.sequence)?,
+                own.frame,
+            ))
+        };
+    let labels = cloud
+        .labels
+        .as_ref()
+        .and_then(|labels| Some((labels, time_labels::judge(labels, &seen, counted.has_twins)?)));
     CloudRow {
         offsets: seen.iter().sorted_by_key(|own| own.frame).filter_map(horizon).dedup().collect(),
         has_origins: origins.is_some(),
         origins: origins.map(|origins| origins.name().into()),
         label_span_m: labels.as_ref().and_then(|(_, judged)| judged.span_m),
         labels: labels.as_ref().map(|(labels, _)| labels.name.clone()),
+        labels_rise: labels.as_ref().and_then(|(_, judged)| judged.rise),
         label_problem: labels.and_then(|(_, judged)| judged.problem),
         ..counted
     }
@@ -160,19 +230,37 @@ impl Assembly<'_> {
         let (cloud, scan) = (&self.solver.clouds[seen.cloud], &found.candidate.scan);
         let pair = Pair { present: self.present.frame, future: seen.frame };
         let precision_m = seen.precision_m + self.present.precision_m;
-        let explanations = Explanations::new(self.attributor.combinations, &dataset.pair_poses(pair).ok()?, scan, precision_m);
-        let diagnosis = explanations.diagnose(seen.emitted_from_scan, self.present.emitted_from_scan, self.attributor.max_target_error_m);
+        let explanations = Explanations::new(
+            self.attributor.combinations,
+            &dataset.pair_poses(pair).ok()?,
+            scan,
+            precision_m,
+        );
+        let diagnosis = explanations.diagnose(
+            seen.emitted_from_scan,
+            self.present.emitted_from_scan,
+            self.attributor.max_target_error_m,
+        );
 
         let rows = pieces.iter().flat_map(|piece| &piece.rows).copied().collect_vec();
         let scan_from_stored = seen.stored_from_scan.inverse();
-        let of_pieces = |origins: &CloudOrigins| pieces.iter().map(|piece| origins.of_rows(&piece.seen, &piece.rows)).collect_vec();
+        let of_pieces = |origins: &CloudOrigins| {
+            pieces.iter().map(|piece| origins.of_rows(&piece.seen, &piece.rows)).collect_vec()
+        };
         let stored_origins = self.origins[seen.cloud].as_ref().map(of_pieces);
-        let rays = pieces.iter().zip(stored_origins.iter().flatten()).flat_map(|(piece, origins)| {
-            let counted = piece.rows.iter().enumerate().filter(|(_, row)| cloud.is_valid(**row));
-            counted.map(move |(ray, &row)| (*origins.of_ray(ray), cloud.points[row as usize]))
-        });
+        let rays =
+            pieces.iter().zip(stored_origins.iter().flatten()).flat_map(|(piece, origins)| {
+                let counted =
+                    piece.rows.iter().enumerate().filter(|(_, row)| cloud.is_valid(**row));
+                counted.map(move |(ray, &row)| (*origins.of_ray(ray), cloud.points[row as usize]))
+            });
         let emitted_from_stored = seen.emitted_from_scan * scan_from_stored;
-        let origins = origins::tally(scan, &scan_from_stored, &emitted_from_stored, rays.filter(|_| precision_m < DOUBTFUL_M));
+        let origins = origins::tally(
+            scan,
+            &scan_from_stored,
+            &emitted_from_stored,
+            rays.filter(|_| precision_m < DOUBTFUL_M),
+        );
         let ray_origins = match stored_origins.and_then(|all| all.into_iter().exactly_one().ok()) {
             Some(origins) => origins,
             None => RayOrigins::Shared(seen.stored_from_scan * scan.sensor),
@@ -180,11 +268,16 @@ impl Assembly<'_> {
         let is_supervised = match self.sample.clouds[seen.cloud].role {
             Role::Input => false,
             Role::Target => true,
-            Role::Both => seen.frame > self.present.frame || !self.sample.clouds[seen.cloud].holds_a_later_scan(),
+            Role::Both => {
+                seen.frame > self.present.frame
+                    || !self.sample.clouds[seen.cloud].holds_a_later_scan()
+            }
         };
         let recorded = RecordedRow {
             residual: Some(in_words(&diagnosis.residual)),
-            fitting_faults: diagnosis.fitting_faults.filter(|_| pair.is_within_a_sequence() && precision_m < DOUBTFUL_M),
+            fitting_faults: diagnosis
+                .fitting_faults
+                .filter(|_| pair.is_within_a_sequence() && precision_m < DOUBTFUL_M),
             rows: Some(rows.len()),
             noise_m: Some(rounded(found.fit.radius_m)),
             pose_error_m: Some(rounded(diagnosis.pose_error_m)),
@@ -201,7 +294,9 @@ impl Assembly<'_> {
                 future_augmentation: diagnosis.future_augmentation,
             }),
             origins,
-            rays: is_supervised.then(|| self.rays(seen.frame, cloud, &rows, Some(scan_from_stored), ray_origins)).flatten(),
+            rays: is_supervised
+                .then(|| self.rays(seen.frame, cloud, &rows, Some(scan_from_stored), ray_origins))
+                .flatten(),
             origin_risk_m: None,
             recorded: Some(recorded),
         })
@@ -209,8 +304,13 @@ impl Assembly<'_> {
 
     /// A further copy of the present in an input, such as a voxelised one, is no news if it is in place.
     fn says_something(&self, part: &Part) -> bool {
-        let is_in_place = part.recorded.as_ref().is_some_and(|own| own.pose_error_m.is_some_and(|error| error <= own.precision_m.max(0.01)));
-        part.frame != self.present.frame || part.rays.is_some() || !part.origins.is_empty() || !is_in_place
+        let is_in_place = part.recorded.as_ref().is_some_and(|own| {
+            own.pose_error_m.is_some_and(|error| error <= own.precision_m.max(0.01))
+        });
+        part.frame != self.present.frame
+            || part.rays.is_some()
+            || !part.origins.is_empty()
+            || !is_in_place
     }
 
     /// A scan that `future_id` names has its rays counted, even if no row could be traced to it.
@@ -221,9 +321,19 @@ impl Assembly<'_> {
             return None;
         }
         let cloud = &self.solver.clouds[index];
-        let rows = Vec::from_iter(cloud.is_padding.iter().positions(|is_padding| !is_padding).map(|row| row as u32));
-        let origins = self.origins[index].as_ref().map(|origins| origins.of_rows(&Seen { label: None, ..self.present }, &rows));
-        let rays = self.rays(frame, cloud, &rows, None, origins.unwrap_or(RayOrigins::Shared(Vector::zeros())));
+        let rows = Vec::from_iter(
+            cloud.is_padding.iter().positions(|is_padding| !is_padding).map(|row| row as u32),
+        );
+        let origins = self.origins[index]
+            .as_ref()
+            .map(|origins| origins.of_rows(&Seen { label: None, ..self.present }, &rows));
+        let rays = self.rays(
+            frame,
+            cloud,
+            &rows,
+            None,
+            origins.unwrap_or(RayOrigins::Shared(Vector::zeros())),
+        );
         Some(Part { rays, ..self.unmatched_part(frame, index)? })
     }
 
@@ -245,9 +355,12 @@ impl Assembly<'_> {
         RecordedRow {
             file: sample.file.clone().unwrap_or_default(),
             matched: [sample.is_matched, is_matched].into(),
-            unchecked_share: [self.present.cloud, cloud].map(|cloud| Some(sample.clouds[cloud].unexplained_share)).into(),
+            unchecked_share: [self.present.cloud, cloud]
+                .map(|cloud| Some(sample.clouds[cloud].unexplained_share))
+                .into(),
             augmentation: sample.is_matched.then(|| in_words(&self.present.emitted_from_scan)),
-            other_sequence: (frame.sequence != self.present.frame.sequence).then(|| dataset.sequences[frame.sequence].name.clone()),
+            other_sequence: (frame.sequence != self.present.frame.sequence)
+                .then(|| dataset.sequences[frame.sequence].name.clone()),
             read_at: self.solver.named.read_at.get(&frame).cloned(),
             ..RecordedRow::default()
         }
@@ -255,9 +368,21 @@ impl Assembly<'_> {
 
     /// The mask sees rows as they are stored. The other conventions get the sample's own
     /// augmentation, so that their rows compare.
-    fn rays(&self, frame: FrameId, cloud: &Cloud, rows: &[u32], scan_from_stored: Option<Transform>, origins: RayOrigins) -> Option<(Rays, Draw)> {
-        let (Attributor { rays: options, volume, seed, .. }, candidates) = (self.attributor, &self.solver.candidates);
-        let random = &mut Pair { present: self.present.frame, future: frame }.random(candidates.dataset(), *seed, "rays");
+    fn rays(
+        &self,
+        frame: FrameId,
+        cloud: &Cloud,
+        rows: &[u32],
+        scan_from_stored: Option<Transform>,
+        origins: RayOrigins,
+    ) -> Option<(Rays, Draw)> {
+        let (Attributor { rays: options, volume, seed, .. }, candidates) =
+            (self.attributor, &self.solver.candidates);
+        let random = &mut Pair { present: self.present.frame, future: frame }.random(
+            candidates.dataset(),
+            *seed,
+            "rays",
+        );
         let augmentation = Augmentation::whole(self.present.stored_from_scan);
         let draw = Draw::new(&candidates.get(frame)?.scan, options, *volume, augmentation, random);
         let endpoints = Vec::from_iter(rows.iter().map(|&row| cloud.points[row as usize]));
@@ -269,7 +394,10 @@ impl Assembly<'_> {
             volume_from_endpoints: Transform::IDENTITY,
             scan_from_endpoints: scan_from_stored,
             origins,
-            valid: cloud.valid.as_ref().map(|_| rows.iter().map(|&row| cloud.is_valid(row)).collect()),
+            valid: cloud
+                .valid
+                .as_ref()
+                .map(|_| rows.iter().map(|&row| cloud.is_valid(row)).collect()),
         };
         Some((rays, draw))
     }

@@ -28,7 +28,9 @@ pub fn objects(rows: &[Point]) -> Option<Vec<bool>> {
 fn clumps(rows: &[Point]) -> Vec<Vec<usize>> {
     let cell_of = |[x, y, _]: &Point| [x, y].map(|value| (value / CELL_M).floor() as i64);
     let mut cells = FxHashMap::<[i64; 2], Vec<usize>>::default();
-    rows.iter().enumerate().for_each(|(row, point)| cells.entry(cell_of(point)).or_default().push(row));
+    rows.iter()
+        .enumerate()
+        .for_each(|(row, point)| cells.entry(cell_of(point)).or_default().push(row));
     let mut clumps = Vec::new();
     for point in rows {
         let (mut clump, mut pending) = (Vec::new(), vec![cell_of(point)]);

@@ -46,7 +46,8 @@ impl Seen {
 
     /// How far this scan is from where `other` and the poses say that it should be.
     pub fn gap_m(&self, other: &Self) -> f64 {
-        let predicted = other.emitted_from_scan * other.world_from_scan.inverse() * self.world_from_scan;
+        let predicted =
+            other.emitted_from_scan * other.world_from_scan.inverse() * self.world_from_scan;
         self.emitted_from_scan.gap_m(&predicted)
     }
 }
@@ -59,7 +60,12 @@ pub struct Choice {
 }
 
 /// `None` if the sample names its present, and that scan is not among those seen.
-pub fn choose(seen: &[Seen], clouds: &[Cloud], named: &NamedScans, dataset: &Dataset) -> Option<Choice> {
+pub fn choose(
+    seen: &[Seen],
+    clouds: &[Cloud],
+    named: &NamedScans,
+    dataset: &Dataset,
+) -> Option<Choice> {
     let mentioned = named.only_mentioned.filter(|&frame| seen.iter().any(|own| own.frame == frame));
     let (frame, is_a_guess) = match named.stated_present.or(mentioned) {
         Some(frame) => (frame, false),
@@ -70,7 +76,13 @@ pub fn choose(seen: &[Seen], clouds: &[Cloud], named: &NamedScans, dataset: &Dat
     let merit = |&part: &usize| {
         let own = &seen[part];
         let agreeing = seen.iter().filter(|other| other.gap_m(own) < 0.1).count();
-        (clouds[own.cloud].likely_role() != Some(Role::Target), agreeing, own.rows, std::cmp::Reverse(part))
+        (
+            clouds[own.cloud].likely_role() != Some(Role::Target),
+            seen.iter().all(|other| other.cloud != own.cloud || other.frame <= frame),
+            agreeing,
+            own.rows,
+            std::cmp::Reverse(part),
+        )
     };
     let part = seen.iter().positions(|own| own.frame == frame).max_by_key(merit)?;
     Some(Choice { part, is_a_guess })
@@ -80,11 +92,14 @@ fn by_geometry(seen: &[Seen], clouds: &[Cloud], dataset: &Dataset) -> Option<(Fr
     let mut tied = Vec::from_iter(seen);
     // A loader may emit the ego's frame in place of the lidar's.
     let frames = |own: &Seen| {
-        let ego_from_scan = dataset.pose(own.frame, &dataset.reading).map(|pose| pose.ego_from_scan);
-        let from_ego = ego_from_scan.ok().map(|extrinsic| own.emitted_from_scan * extrinsic.inverse());
+        let ego_from_scan =
+            dataset.pose(own.frame, &dataset.reading).map(|pose| pose.ego_from_scan);
+        let from_ego =
+            ego_from_scan.ok().map(|extrinsic| own.emitted_from_scan * extrinsic.inverse());
         [own.emitted_from_scan].into_iter().chain(from_ego)
     };
-    let least = |own: &Seen, of: fn(Transform) -> f64| frames(own).map(of).fold(f64::INFINITY, f64::min);
+    let least =
+        |own: &Seen, of: fn(Transform) -> f64| frames(own).map(of).fold(f64::INFINITY, f64::min);
     // A car always pitches and rolls a little, and few augmentations do. So the scan that is exactly
     // upright is the present, however far it was translated.
     let tilt = |own: &Seen| least(own, |frame| (frame.linear * Vector::z()).xy().norm());
@@ -100,14 +115,22 @@ fn by_geometry(seen: &[Seen], clouds: &[Cloud], dataset: &Dataset) -> Option<(Fr
     };
     narrow(&mut tied, |own| from_zero_m(own) <= nearest_m + slack_m);
 
-    let apart_m = |[one, other]: [&&Seen; 2]| (one.world_from_scan.translation - other.world_from_scan.translation).norm();
+    let apart_m = |[one, other]: [&&Seen; 2]| {
+        (one.world_from_scan.translation - other.world_from_scan.translation).norm()
+    };
     let is_moving = tied.iter().any(|own| apart_m([own, &tied[0]]) >= MOVING_M);
     // Of several clouds, the input is the one that starts earliest, and it ends with the present.
     let cloud = tied.iter().map(|own| own.cloud).min_by_key(|&cloud| {
         seen.iter().filter(|own| own.cloud == cloud).map(|own| own.frame).minmax().into_option()
     })?;
     narrow(&mut tied, |own| own.cloud == cloud);
-    let is_zero = |own: &Seen| clouds[cloud].labels.as_ref().zip(own.label).is_some_and(|(labels, rank)| labels.values[rank] == 0.0);
+    let is_zero = |own: &Seen| {
+        clouds[cloud]
+            .labels
+            .as_ref()
+            .zip(own.label)
+            .is_some_and(|(labels, rank)| labels.values[rank] == 0.0)
+    };
     let is_alone = seen.iter().all(|own| own.cloud == cloud);
     let has_lags = clouds[cloud].labels.as_ref().is_some_and(|labels| !labels.are_indices());
     if has_lags || (is_alone && is_moving) {

@@ -50,7 +50,8 @@ impl RayIndex {
     pub fn locate(&self, rows: &[Point], fit: &Fit) -> Vec<Option<OnRay>> {
         let sensor_from_emitted = Transform::from_translation(-self.sensor) * fit.scan_from_emitted;
         let rays = Vec::from_iter(rows.iter().map(|row| sensor_from_emitted * widen(row)));
-        let directions = Vec::from_iter(rays.iter().map(|ray| narrow(&(ray / ray.norm().max(1e-9)))));
+        let directions =
+            Vec::from_iter(rays.iter().map(|ray| narrow(&(ray / ray.norm().max(1e-9)))));
         let nearest = self.directions.nearest_few::<2>(&directions, WIDEST_ANGLE);
         let located = rays.iter().zip(nearest).map(|(ray, few)| {
             let [first, second] = few.map(|near| {

@@ -26,9 +26,12 @@ impl Solver<'_> {
         let most_failures = if effort == Effort::Quick { MOST_FAILURES } else { 1 };
         for index in self.likeliest_groups() {
             let attempt = (index, self.groups[index].found.len(), reach, effort);
-            let is_current = |&&(group, found, own_reach, own_effort): &&(usize, usize, Reach, Effort)| {
-                (own_reach, own_effort) == (reach, effort) && self.groups[group].open.is_some() && self.groups[group].found.len() == found
-            };
+            let is_current =
+                |&&(group, found, own_reach, own_effort): &&(usize, usize, Reach, Effort)| {
+                    (own_reach, own_effort) == (reach, effort)
+                        && self.groups[group].open.is_some()
+                        && self.groups[group].found.len() == found
+                };
             if self.searched.iter().filter(is_current).count() >= most_failures {
                 break;
             }
@@ -45,7 +48,8 @@ impl Solver<'_> {
         let is_worth_it = |&index: &usize| {
             let group = &self.groups[index];
             let cloud_rows = self.clouds[group.cloud].points.len();
-            200 * group.left_over().len() >= cloud_rows || (group.is_noisy() && group.missed_share() > 0.02)
+            200 * group.left_over().len() >= cloud_rows
+                || (group.is_noisy() && group.missed_share() > 0.02)
         };
         let order = |&index: &usize| {
             let (group, cloud) = (&self.groups[index], &self.clouds[self.groups[index].cloud]);
@@ -56,7 +60,13 @@ impl Solver<'_> {
                 false => labels.values[rank].abs(),
             });
             let is_rare = cloud.labels.is_some() && group.label.is_none();
-            (cloud.likely_role() == Some(Role::Target), is_rare, stats::sort_key(lateness), group.cloud, Reverse(group.rows.len()))
+            (
+                cloud.likely_role() == Some(Role::Target),
+                is_rare,
+                stats::sort_key(lateness),
+                group.cloud,
+                Reverse(group.rows.len()),
+            )
         };
         self.open_groups().filter(is_worth_it).sorted_by_key(order).collect()
     }
@@ -66,9 +76,12 @@ impl Solver<'_> {
             let hints = self.sound_guesses(&reference);
             let Some(probes) = self.groups[index].open.clone() else { return false };
             let matcher = reference.matcher(&probes);
-            let Some(coarse) = reference.coarse().filter(|_| matcher.can_search()) else { continue };
+            let Some(coarse) = reference.coarse().filter(|_| matcher.can_search()) else {
+                continue;
+            };
             let mut seen: Vec<Transform> = Vec::new();
-            for rough in rough_fits(coarse, reference.scan.usable.points(), &probes, &hints, effort) {
+            for rough in rough_fits(coarse, reference.scan.usable.points(), &probes, &hints, effort)
+            {
                 let (near, closeness) = matcher.approach(rough);
                 if closeness < ON_THE_SCENE || seen.iter().any(|other| other.gap_m(&near) < 0.05) {
                     continue;
@@ -89,13 +102,26 @@ impl Solver<'_> {
         // If every scan is named and has a group, the groups before this one are most likely earlier.
         let same_place = by_time.get(index).filter(|_| by_time.len() == self.groups.len());
         let ends = [same_place, by_time.last(), by_time.get(by_time.len() / 2), by_time.first()];
-        let is_found = |frame: &_| self.groups.iter().flat_map(|group| &group.found).any(|found| found.candidate.frame == *frame);
-        let unused = by_time.iter().copied().filter(|frame| !is_found(frame) && self.named.futures.contains(frame));
+        let is_found = |frame: &_| {
+            self.groups
+                .iter()
+                .flat_map(|group| &group.found)
+                .any(|found| found.candidate.frame == *frame)
+        };
+        let unused = by_time
+            .iter()
+            .copied()
+            .filter(|frame| !is_found(frame) && self.named.futures.contains(frame));
         let has_any = self.groups.iter().any(|group| !group.found.is_empty());
-        let frames = unused.filter(|_| has_any).chain(self.named.present()).chain(ends.into_iter().flatten().copied());
+        let frames = unused
+            .filter(|_| has_any)
+            .chain(self.named.present())
+            .chain(ends.into_iter().flatten().copied());
         let mut references: Vec<Rc<Candidate>> = Vec::new();
         for candidate in frames.filter_map(|frame| self.candidates.get(frame)) {
-            let apart_m = |other: &Rc<Candidate>| (other.world_from_scan.translation - candidate.world_from_scan.translation).norm();
+            let apart_m = |other: &Rc<Candidate>| {
+                (other.world_from_scan.translation - candidate.world_from_scan.translation).norm()
+            };
             if references.iter().all(|other| apart_m(other) > 1.5) {
                 references.push(candidate);
             }
@@ -105,19 +131,35 @@ impl Solver<'_> {
     }
 
     /// Tries this group on each candidate, and the cloud's other groups on the reference.
-    fn settle_best(&mut self, index: usize, reference: &Rc<Candidate>, near: Transform, reach: Reach) -> bool {
+    fn settle_best(
+        &mut self,
+        index: usize,
+        reference: &Rc<Candidate>,
+        near: Transform,
+        reach: Reach,
+    ) -> bool {
         let world_from_emitted = reference.world_from_scan * near;
         let frames = self.candidates.frames(reach).filter_map(|frame| self.candidates.get(frame));
-        let own = frames.take(MOST_CANDIDATES.max(self.candidates.named.len())).map(|candidate| (index, candidate));
-        let others = self.open_groups().filter(|&other| other != index && self.groups[other].found.is_empty());
-        let approached = own.chain(others.map(|other| (other, Rc::clone(reference)))).filter_map(|(group, candidate)| {
-            let start = candidate.world_from_scan.inverse() * world_from_emitted;
-            let (near, closeness) = candidate.matcher(self.groups[group].open.as_ref()?).approach(start);
-            Some((closeness, group, candidate, near))
-        });
+        let own = frames
+            .take(MOST_CANDIDATES.max(self.candidates.named.len()))
+            .map(|candidate| (index, candidate));
+        let others = self
+            .open_groups()
+            .filter(|&other| other != index && self.groups[other].found.is_empty());
+        let approached = own.chain(others.map(|other| (other, Rc::clone(reference)))).filter_map(
+            |(group, candidate)| {
+                let start = candidate.world_from_scan.inverse() * world_from_emitted;
+                let (near, closeness) =
+                    candidate.matcher(self.groups[group].open.as_ref()?).approach(start);
+                Some((closeness, group, candidate, near))
+            },
+        );
         let best = approached.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(SETTLED).collect_vec();
         best.into_iter().any(|(_, group, candidate, near)| {
-            let fit = self.groups[group].open.as_ref().and_then(|probes| candidate.matcher(probes).settle(near));
+            let fit = self.groups[group]
+                .open
+                .as_ref()
+                .and_then(|probes| candidate.matcher(probes).settle(near));
             fit.is_some_and(|fit| self.accept(group, candidate, fit))
         })
     }

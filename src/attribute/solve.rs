@@ -71,7 +71,8 @@ impl Solver<'_> {
     }
 
     pub fn open_groups(&self) -> impl Iterator<Item = usize> + use<> {
-        let is_open = |group: &Group| group.open.is_some() && group.found.len() < MOST_PARTS_IN_GROUP;
+        let is_open =
+            |group: &Group| group.open.is_some() && group.found.len() < MOST_PARTS_IN_GROUP;
         self.groups.iter().positions(is_open).collect_vec().into_iter()
     }
 
@@ -92,8 +93,12 @@ impl Solver<'_> {
             && let Some(candidate) = self.candidates.next(reach, &mut tried)
         {
             let guesses = match (guess, &present) {
-                (Guess::Faults(most), Some(present)) => self.faulty_guesses(present, &candidate, most),
-                _ => self.sound_guesses(&candidate).into_iter().map(|guess| (guess, true)).collect(),
+                (Guess::Faults(most), Some(present)) => {
+                    self.faulty_guesses(present, &candidate, most)
+                }
+                _ => {
+                    self.sound_guesses(&candidate).into_iter().map(|guess| (guess, true)).collect()
+                }
             };
             for index in self.open_groups() {
                 if let Some(fit) = self.confirm(index, &candidate, &guesses) {
@@ -105,7 +110,12 @@ impl Solver<'_> {
     }
 
     /// Each guess comes with whether it is also tried with noise, which costs ten times as much.
-    fn confirm(&self, index: usize, candidate: &Candidate, guesses: &[(Transform, bool)]) -> Option<Fit> {
+    fn confirm(
+        &self,
+        index: usize,
+        candidate: &Candidate,
+        guesses: &[(Transform, bool)],
+    ) -> Option<Fit> {
         let group = &self.groups[index];
         let matcher = candidate.matcher(group.open.as_ref()?);
         let is_exact = |found: &Found| found.fit.noise == Noise::None;
@@ -119,26 +129,42 @@ impl Solver<'_> {
     pub fn sound_guesses(&self, candidate: &Candidate) -> Vec<Transform> {
         let scan_from_world = candidate.world_from_scan.inverse();
         let found = || self.groups.iter().flat_map(|group| &group.found);
-        let mapped = found().map(|own| scan_from_world * own.candidate.world_from_scan * own.fit.scan_from_emitted);
+        let mapped = found()
+            .map(|own| scan_from_world * own.candidate.world_from_scan * own.fit.scan_from_emitted);
         let unmapped = found().take(1).map(|own| own.fit.scan_from_emitted);
         // With no augmentation, the emitted frame is that of a named scan, which is usually the present.
         let reference = self.candidates.named.first().and_then(|&frame| self.candidates.get(frame));
         let unaugmented = reference.map(|reference| scan_from_world * reference.world_from_scan);
-        let plain = [Transform::IDENTITY].into_iter().chain(unaugmented).filter(|_| found().next().is_none());
-        distinct(mapped.chain(unmapped).chain(plain).map(|guess| (guess, ())), 0.02).map(|(guess, ())| guess).collect()
+        let plain = [Transform::IDENTITY]
+            .into_iter()
+            .chain(unaugmented)
+            .filter(|_| found().next().is_none());
+        distinct(mapped.chain(unmapped).chain(plain).map(|guess| (guess, ())), 0.02)
+            .map(|(guess, ())| guess)
+            .collect()
     }
 
-    fn faulty_guesses(&self, present: &Found, candidate: &Candidate, most: usize) -> Vec<(Transform, bool)> {
+    fn faulty_guesses(
+        &self,
+        present: &Found,
+        candidate: &Candidate,
+        most: usize,
+    ) -> Vec<(Transform, bool)> {
         let pair = Pair { present: present.candidate.frame, future: candidate.frame };
         let Ok(poses) = self.candidates.dataset().pair_poses(pair) else { return Vec::new() };
         let lists = self.combinations.iter().filter(|faults| faults.len() <= most);
-        let guesses = diagnosis::predictions(lists, &poses, present.fit.scan_from_emitted.inverse());
+        let guesses =
+            diagnosis::predictions(lists, &poses, present.fit.scan_from_emitted.inverse());
         distinct(guesses.map(|(guess, mistakes)| (guess.inverse(), mistakes <= 1)), 0.001).collect()
     }
 
     fn present_so_far(&self) -> Option<Found> {
-        let found = self.groups.iter().flat_map(|group| group.found.iter().map(move |found| (group, found)));
-        let (seen, found): (Vec<_>, Vec<_>) = found.map(|(group, found)| (Seen::of(group, found), found)).unzip();
+        let found = self
+            .groups
+            .iter()
+            .flat_map(|group| group.found.iter().map(move |found| (group, found)));
+        let (seen, found): (Vec<_>, Vec<_>) =
+            found.map(|(group, found)| (Seen::of(group, found), found)).unzip();
         let choice = present::choose(&seen, self.clouds, self.named, self.candidates.dataset())?;
         Some(found[choice.part].clone())
     }
@@ -154,8 +180,15 @@ impl Solver<'_> {
         // Among exact rows, a fit with noise is a look-alike. So is a second fit of a noisy scan in
         // nearly the same place: it would explain a warp piece by piece.
         let rules_out = |other: &Found| {
-            let is_close = || other.fit.scan_from_emitted.misfit(&found.fit.scan_from_emitted, &[found.fit.hits[0].probe]) < 1.0;
-            other.fit.noise == Noise::None || (other.candidate.frame == found.candidate.frame && is_close())
+            let is_close = || {
+                other
+                    .fit
+                    .scan_from_emitted
+                    .misfit(&found.fit.scan_from_emitted, &[found.fit.hits[0].probe])
+                    < 1.0
+            };
+            other.fit.noise == Noise::None
+                || (other.candidate.frame == found.candidate.frame && is_close())
         };
         if found.fit.noise == Noise::Scattered && group.found.iter().any(rules_out) {
             return false;
@@ -167,19 +200,33 @@ impl Solver<'_> {
 
     /// Under noise, a scan that was taken from nearly the same place may fit too, or better.
     fn best_of_twins(&self, index: usize, mut best: Found) -> Found {
-        let Some(probes) = self.groups[index].open.as_ref().filter(|_| best.fit.noise != Noise::None) else { return best };
+        let Some(probes) =
+            self.groups[index].open.as_ref().filter(|_| best.fit.noise != Noise::None)
+        else {
+            return best;
+        };
         let (first, first_fit) = (Rc::clone(&best.candidate), best.fit.scan_from_emitted);
         let kernel_m = (best.fit.radius_m / 2.0).max(0.01);
         let mut closeness = first.matcher(probes).closeness(&first_fit, kernel_m);
         let within_m = if best.fit.radius_m > 0.1 { 1.0 } else { 0.25 };
-        for twin in self.candidates.twins(&first, within_m).into_iter().filter_map(|frame| self.candidates.get(frame)) {
+        for twin in self
+            .candidates
+            .twins(&first, within_m)
+            .into_iter()
+            .filter_map(|frame| self.candidates.get(frame))
+        {
             let matcher = twin.matcher(probes);
-            let guesses = [twin.world_from_scan.inverse() * first.world_from_scan * first_fit, first_fit];
+            let guesses =
+                [twin.world_from_scan.inverse() * first.world_from_scan * first_fit, first_fit];
             if let Some(fit) = guesses.iter().find_map(|guess| matcher.exact(*guess)) {
                 return Found { candidate: twin, fit, has_twin: false };
             }
-            let is_close = |guess: &&Transform| matcher.closeness(guess, kernel_m) > 0.7 * closeness;
-            let Some(fit) = guesses.iter().filter(is_close).find_map(|guess| matcher.noisy(*guess)) else { continue };
+            let is_close =
+                |guess: &&Transform| matcher.closeness(guess, kernel_m) > 0.7 * closeness;
+            let Some(fit) = guesses.iter().filter(is_close).find_map(|guess| matcher.noisy(*guess))
+            else {
+                continue;
+            };
             let own = matcher.closeness(&fit.scan_from_emitted, kernel_m);
             let is_a_tie = (0.93..1.0 / 0.93).contains(&(own / closeness));
             if is_a_tie {
@@ -196,9 +243,11 @@ impl Solver<'_> {
         let mut has_explained = false;
         for index in self.open_groups() {
             let Group { cloud, rows, found, .. } = &self.groups[index];
-            let others = self.groups.iter().filter(|group| group.cloud == *cloud && !group.found.is_empty());
+            let others =
+                self.groups.iter().filter(|group| group.cloud == *cloud && !group.found.is_empty());
             let largest = others.map(|group| group.rows.len()).max().unwrap_or(0);
-            let (is_small, lenders) = (4 * rows.len() < largest, self.found_in(*cloud).cloned().collect_vec());
+            let (is_small, lenders) =
+                (4 * rows.len() < largest, self.found_in(*cloud).cloned().collect_vec());
             if !found.is_empty() || !is_small {
                 continue;
             }
@@ -218,12 +267,16 @@ impl Solver<'_> {
         let groups = || self.groups.iter().filter(|group| group.cloud == cloud);
         let rows: usize = groups().map(|group| group.rows.len()).sum();
         let taken: usize = groups().map(Group::pasted_rows).sum();
-        self.groups[index].room_for_objects = ((pasted::MOST_SHARE * rows as f64) as usize).saturating_sub(taken);
+        self.groups[index].room_for_objects =
+            ((pasted::MOST_SHARE * rows as f64) as usize).saturating_sub(taken);
     }
 }
 
 /// Without those whose transform is within about `apart_m` of an earlier one's.
-fn distinct<T>(all: impl Iterator<Item = (Transform, T)>, apart_m: f64) -> impl Iterator<Item = (Transform, T)> {
+fn distinct<T>(
+    all: impl Iterator<Item = (Transform, T)>,
+    apart_m: f64,
+) -> impl Iterator<Item = (Transform, T)> {
     let mut seen: Vec<Transform> = Vec::new();
     all.filter(move |(own, _)| {
         let is_new = seen.iter().all(|other| own.gap_m(other) > apart_m);

@@ -9,7 +9,7 @@ use super::layout::{Cloud, extent};
 use crate::geometry::{Point, widen};
 use crate::sample::clouds::CloudRow;
 use crate::support::stats::{self, rounded};
-use crate::support::words::{counted, joined, percent, some_of};
+use crate::support::words::{counted, joined, some_of};
 
 const DESKEWED: &str = "the loader deskews its scans, since the rows have the scene's shape but \
     each is moved in its own way. Record the scans before deskewing";
@@ -18,25 +18,39 @@ const DESKEWED: &str = "the loader deskews its scans, since the rows have the sc
 pub fn count(cloud: &Cloud, groups: &[(&Group, bool)]) -> CloudRow {
     let mut owners = vec![Owner::Padding; cloud.points.len()];
     for (group, _) in groups {
-        group.rows.iter().zip(&group.owners).for_each(|(&row, &owner)| owners[row as usize] = owner);
+        group
+            .rows
+            .iter()
+            .zip(&group.owners)
+            .for_each(|(&row, &owner)| owners[row as usize] = owner);
     }
     let is_valid = |row: usize| cloud.valid.as_ref().map(|(_, valid)| valid[row]);
-    let rows_where = |holds: &dyn Fn(usize, Owner) -> bool| (0..owners.len()).filter(|&row| holds(row, owners[row])).count();
-    let valid_padding = rows_where(&|row, owner| owner == Owner::Padding && is_valid(row) == Some(true));
+    let rows_where = |holds: &dyn Fn(usize, Owner) -> bool| {
+        (0..owners.len()).filter(|&row| holds(row, owners[row])).count()
+    };
+    let valid_padding =
+        rows_where(&|row, owner| owner == Owner::Padding && is_valid(row) == Some(true));
     let padding_rows = rows_where(&|_, owner| owner == Owner::Padding) - valid_padding;
     let rows = owners.len() - padding_rows;
 
     let hidden = |(group, _): &(&Group, bool)| {
-        let estimate = if group.is_noisy() && group.open.is_some() { group.missed_share() } else { 0.0 };
+        let estimate =
+            if group.is_noisy() && group.open.is_some() { group.missed_share() } else { 0.0 };
         (estimate * group.rows.len() as f64).max(group.left_over().len() as f64)
     };
-    let of_all = stats::share_of(groups.iter().map(hidden).sum::<f64>() + valid_padding as f64, rows);
-    let valid_left = rows_where(&|row, owner| owner == Owner::Nothing && is_valid(row) == Some(true));
-    let of_valid = stats::share(valid_left + valid_padding, rows_where(&|row, _| is_valid(row) == Some(true)));
+    let of_all =
+        stats::share_of(groups.iter().map(hidden).sum::<f64>() + valid_padding as f64, rows);
+    let valid_left =
+        rows_where(&|row, owner| owner == Owner::Nothing && is_valid(row) == Some(true));
+    let of_valid =
+        stats::share(valid_left + valid_padding, rows_where(&|row, _| is_valid(row) == Some(true)));
     let unexplained_share = rounded(of_all.into_iter().chain(of_valid).fold(0.0, f64::max));
 
     let found = || groups.iter().flat_map(|(group, _)| &group.found);
-    let noise_m = found().filter(|own| own.fit.noise != Noise::Warped).map(|own| own.fit.radius_m).reduce(f64::max);
+    let noise_m = found()
+        .filter(|own| own.fit.noise != Noise::Warped)
+        .map(|own| own.fit.radius_m)
+        .reduce(f64::max);
     CloudRow {
         name: cloud.name.clone(),
         rows,
@@ -60,24 +74,40 @@ fn describe(cloud: &Cloud, groups: &[(&Group, bool)], valid_padding: usize) -> S
     let mut sentences = Vec::new();
     if let Some((mask, _)) = cloud.valid.as_ref().filter(|_| valid_padding > 0) {
         let rows = counted(valid_padding, "row");
-        sentences.push(format!("`{mask}` marks {rows} of padding, such as NaN or zeros, as valid."));
+        sentences
+            .push(format!("`{mask}` marks {rows} of padding, such as NaN or zeros, as valid."));
     }
     let rest = left_over(groups.iter().map(|(group, _)| *group));
-    let Some([near, far]) = stats::quantiles(rest.iter().map(|row| widen(row).norm()), [0.05, 0.95]) else {
+    let Some([near, far]) =
+        stats::quantiles(rest.iter().map(|row| widen(row).norm()), [0.05, 0.95])
+    else {
         return joined(sentences, " ");
     };
-    let open = || groups.iter().filter(|(group, _)| 50 * group.left_over().len() > group.rows.len());
-    let labels = open().filter_map(|(group, _)| Some(cloud.labels.as_ref()?.values[group.label?] as f32)).dedup().collect_vec();
-    let labelled = if labels.is_empty() { String::new() } else { format!(", and have the label {}", some_of(labels)) };
-    sentences.push(format!("Most of the unexplained rows lie {near:.1} to {far:.1} m from zero{labelled}."));
+    let open =
+        || groups.iter().filter(|(group, _)| 50 * group.left_over().len() > group.rows.len());
+    let labels = open()
+        .filter_map(|(group, _)| Some(cloud.labels.as_ref()?.values[group.label?] as f32))
+        .dedup()
+        .collect_vec();
+    let labelled = if labels.is_empty() {
+        String::new()
+    } else {
+        format!(", and have the label {}", some_of(labels))
+    };
+    sentences.push(format!(
+        "Most of the unexplained rows lie {near:.1} to {far:.1} m from zero{labelled}."
+    ));
 
     let is_warped = |(group, fits_the_scene): &&(&Group, bool)| {
-        group.found.iter().any(|own| own.fit.noise == Noise::Warped) || (*fits_the_scene && group.found.is_empty())
+        group.found.iter().any(|own| own.fit.noise == Noise::Warped)
+            || (*fits_the_scene && group.found.is_empty())
     };
     let causes = if extent(&cloud.points) < SMALLEST_SCENE_M {
         "The likely cause is normalised units; give them with `sample.metres_per_unit` and `sample.zero_m`.".into()
     } else if open().any(|own| is_warped(&own)) {
-        format!("A likely cause: {DESKEWED}. Others are jitter over 5 cm, and a scan that is not among the candidates.")
+        format!(
+            "A likely cause: {DESKEWED}. Others are jitter over 5 cm, and a scan that is not among the candidates."
+        )
     } else {
         "Likely causes: a wrong id, a scan that is not among the candidates (list it in `scans`), a \
          scan read with the wrong number of columns, voxel or normalised units \

@@ -14,6 +14,8 @@ pub const TIMESTAMP: f64 = 1e8;
 #[derive(Default)]
 pub struct TimeLabels {
     pub problem: Option<String>,
+    /// Whether later scans have larger labels, if the scans show that.
+    pub rise: Option<bool>,
     /// The largest distance between the sensors of scans that share a label.
     pub span_m: Option<f64>,
 }
@@ -28,23 +30,42 @@ pub fn judge(labels: &Labels, seen: &[Seen], has_twins: bool) -> Option<TimeLabe
     if overlap || (sets.len() == 1 && by_label.len() > 1 && by_label[0].1.len() > 1) {
         return None;
     }
-    let apart_m = |(one, other): (&&Seen, &&Seen)| (one.world_from_scan.translation - other.world_from_scan.translation).norm();
-    let span_m = labelled.values().flat_map(|own| own.iter().tuple_combinations().map(apart_m)).reduce(f64::max);
+    let apart_m = |[one, other]: [&&Seen; 2]| {
+        (one.world_from_scan.translation - other.world_from_scan.translation).norm()
+    };
+    let span_m = labelled
+        .values()
+        .flat_map(|own| own.iter().array_combinations().map(apart_m))
+        .reduce(f64::max);
 
     // A scan under several labels is padding, and says nothing of their order.
     let once = by_label.iter().filter(|(_, scans)| sets[scans] == 1).collect_vec();
     let steps = || once.iter().tuple_windows().map(|(one, other)| one.1.cmp(&other.1));
-    let (lowest, highest) = by_label.iter().map(|(rank, _)| labels.values[*rank]).minmax().into_option()?;
-    let shown = || crate::support::words::some_of(once.iter().sorted_by_key(|(_, scans)| scans).map(|(rank, _)| labels.values[*rank] as f32));
+    let (lowest, highest) =
+        by_label.iter().map(|(rank, _)| labels.values[*rank]).minmax().into_option()?;
+    let shown = || {
+        crate::support::words::some_of(
+            once.iter()
+                .sorted_by_key(|(_, scans)| scans)
+                .map(|(rank, _)| labels.values[*rank] as f32),
+        )
+    };
     let are_timestamps = lowest > TIMESTAMP && sets.len() > 1;
-    let is_one_timestamp = by_label.len() == 1 && by_label[0].1.len() > 1 && lowest.abs() > TIMESTAMP;
+    let is_one_timestamp =
+        by_label.len() == 1 && by_label[0].1.len() > 1 && lowest.abs() > TIMESTAMP;
     let problem = if (highest - lowest > LARGEST_LAG && !are_timestamps) || is_one_timestamp {
         let largest = if highest > -lowest { highest } else { lowest };
-        Some(format!("they reach {largest:.3e}, which is too large to be a lag; microseconds may have been taken from seconds"))
+        Some(format!(
+            "they reach {largest:.3e}, which is too large to be a lag; microseconds may have been taken from seconds"
+        ))
     } else if !steps().all_equal() && !has_twins {
-        Some(format!("from the earliest scan to the latest they are {}, which does not run one way", shown()))
+        Some(format!(
+            "from the earliest scan to the latest they are {}, which does not run one way",
+            shown()
+        ))
     } else {
         None
     };
-    Some(TimeLabels { problem, span_m: span_m.map(rounded) })
+    let rise = steps().all_equal_value().ok().filter(|_| !has_twins).map(|step| step.is_lt());
+    Some(TimeLabels { problem, rise, span_m: span_m.map(rounded) })
 }

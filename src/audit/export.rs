@@ -5,11 +5,11 @@ use std::path::Path;
 
 use las::{Builder, Vlr, Writer, point};
 
-use super::{Revisited, revisit};
 use super::plan::Plan;
+use super::{Revisited, revisit};
 use crate::config::Config;
-use crate::geometry::{Transform, Vector, widen};
 use crate::dataset::scan::Scan;
+use crate::geometry::{Transform, Vector, widen};
 use crate::sample::attribution::{RayOrigins, Rays};
 use crate::support::error::{Error, InFile, Result};
 use crate::support::progress::Progress;
@@ -56,19 +56,18 @@ pub fn export(
         Error::new("there is no pair to export; choose a present frame that has a later one at `pairs.offsets`, both with a scan and a pose")
     })?;
     let revisited = revisit(&plan, row)?;
-        let names =
-            (1..).zip(&revisited.handlings).map(|(number, own)| format!("{number} {}", own.convention));
-        let conventions = format!("convention: 0 present, {}", words::joined(names, ", "));
-        let bytes =
-            encode(&returns(&plan, &revisited), &conventions, is_compressed).in_file(out)?;
-        let attributes = words::joined(ATTRIBUTES.map(|(name, ..)| name), ", ");
-        let legend = vec![
-            format!("Wrote {} with the attributes {attributes}.", out.display()),
-            format!("present: {}", row.present),
-            format!("future: {}", row.future),
-            conventions,
-        ];
-        Ok(Exported { bytes, legend })
+    let names =
+        (1..).zip(&revisited.handlings).map(|(number, own)| format!("{number} {}", own.convention));
+    let conventions = format!("convention: 0 present, {}", words::joined(names, ", "));
+    let bytes = encode(&returns(&plan, &revisited), &conventions, is_compressed).in_file(out)?;
+    let attributes = words::joined(ATTRIBUTES.map(|(name, ..)| name), ", ");
+    let legend = vec![
+        format!("Wrote {} with the attributes {attributes}.", out.display()),
+        format!("present: {}", row.present),
+        format!("future: {}", row.future),
+        conventions,
+    ];
+    Ok(Exported { bytes, legend })
 }
 
 fn returns(plan: &Plan, Revisited { present, part, handlings, .. }: &Revisited) -> Vec<Return> {
@@ -77,12 +76,13 @@ fn returns(plan: &Plan, Revisited { present, part, handlings, .. }: &Revisited) 
         |point| Return { position: widen(point), convention: 0, is_valid: false, distance_m: 0.0 };
     let mut returns: Vec<Return> = present.usable.points().iter().map(of_present).collect();
     for (convention, handling) in (1..=u8::MAX).zip(handlings) {
-        let Some(mapping) = handling.present_from_scan
-        else {
+        let Some(mapping) = handling.present_from_scan else {
             continue;
         };
         let distances = present.usable.distances(&future.usable, &mapping);
-        let figures = (handling.rays.iter().flat_map(|rays| validity(plan, future, rays))).chain(std::iter::repeat(false)).zip(distances);
+        let figures = (handling.rays.iter().flat_map(|rays| validity(plan, future, rays)))
+            .chain(std::iter::repeat(false))
+            .zip(distances);
         returns.extend(future.usable.points().iter().zip(figures).map(
             |(point, (is_valid, distance_m))| Return {
                 position: mapping * widen(point),

@@ -26,7 +26,9 @@ pub fn merge(paths: &[impl AsRef<Path> + Sync]) -> Result<Report> {
         whole.unmeasured.extend(report.unmeasured);
     }
     let rows: usize = whole.samples.iter().map(|sample| sample.pairs).sum();
-    if whole.samples.len() + whole.unmeasured.len() != whole.coverage.sampled_pairs || rows != whole.pairs.len() {
+    if whole.samples.len() + whole.unmeasured.len() != whole.coverage.sampled_pairs
+        || rows != whole.pairs.len()
+    {
         return Err(Error::new(
             "the shards' rows do not add up to the sample, so one was edited; run them again",
         ));

@@ -12,8 +12,8 @@ use itertools::Itertools;
 
 use self::jobs::Job;
 use self::plan::Plan;
-use crate::checks::row::{PairRow, Unmeasured};
 use crate::checks::Handling;
+use crate::checks::row::{PairRow, Unmeasured};
 use crate::config::Config;
 use crate::dataset::pairs::Pair;
 use crate::dataset::scan::ScanProblem;
@@ -50,7 +50,9 @@ pub fn check(config: &Config, options: &CheckOptions, progress: &dyn Progress) -
 fn run(plan: &Plan, shard: Option<Shard>, progress: &dyn Progress) -> Result<Report> {
     let jobs = shard.map_or(&plan.jobs[..], |shard| &plan.jobs[shard.range(plan.jobs.len())]);
     progress.start(jobs.len());
-    let outcomes = map_jobs(&plan.dataset, jobs, Job::may_read, progress, |job, scans| measure(plan, job, scans))?;
+    let outcomes = map_jobs(&plan.dataset, jobs, Job::may_read, progress, |job, scans| {
+        measure(plan, job, scans)
+    })?;
     let (measured, unmeasured): (Vec<_>, _) = outcomes.into_iter().partition_result();
     let (samples, rows): (_, Vec<_>) = measured.into_iter().unzip();
     Ok(conclude(Measured {
@@ -66,7 +68,11 @@ fn run(plan: &Plan, shard: Option<Shard>, progress: &dyn Progress) -> Result<Rep
     }))
 }
 
-fn measure(plan: &Plan, job: &Job, scans: &Scans) -> Result<Result<(SampleRow, Vec<PairRow>), Unmeasured>> {
+fn measure(
+    plan: &Plan,
+    job: &Job,
+    scans: &Scans,
+) -> Result<Result<(SampleRow, Vec<PairRow>), Unmeasured>> {
     let measured = plan.attribution(job, scans)?.and_then(|attribution| {
         let rows = plan.checks().measure(&attribution, job.with_supervision)?;
         Ok((SampleRow { pairs: rows.len(), ..attribution.sample }, rows))
@@ -93,16 +99,21 @@ fn revisit<'a>(plan: &'a Plan, row: &PairRow) -> Result<Revisited<'a>> {
     let is_named = |id, scan: &str| dataset.frame(id).scan == scan;
     let is_its_job = |job: &&Job| match (job.file(), &job.frames()[..]) {
         (None, [present, others @ ..]) => {
-            is_named(*present, &row.present) && (row.present == row.future || others.iter().any(|&id| is_named(id, &row.future)))
+            is_named(*present, &row.present)
+                && (row.present == row.future || others.iter().any(|&id| is_named(id, &row.future)))
         }
         (file, _) => file == row.file(),
     };
     for job in plan.jobs.iter().filter(is_its_job) {
         let Ok(attribution) = plan.attribution(job, &scans)? else { continue };
-        let is_its_part = |part: &&Part| is_named(part.frame, &row.future) && attribution.sample.clouds[part.cloud].name == row.cloud;
+        let is_its_part = |part: &&Part| {
+            is_named(part.frame, &row.future)
+                && attribution.sample.clouds[part.cloud].name == row.cloud
+        };
         let part = attribution.parts.iter().find(is_its_part).cloned();
         if let Some((present, part)) = attribution.present.clone().zip(part)
-            && let Ok(poses) = dataset.pair_poses(Pair { present: present.frame, future: part.frame })
+            && let Ok(poses) =
+                dataset.pair_poses(Pair { present: present.frame, future: part.frame })
         {
             let handlings = plan.checks().handlings(&part, &poses);
             return Ok(Revisited { attribution, present, part, handlings });

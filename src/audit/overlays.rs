@@ -2,16 +2,16 @@
 
 use rayon::prelude::*;
 
+use super::plan::Plan;
 use super::{Revisited, revisit};
 use crate::checks::Handling;
-use crate::sample::attribution::Part;
-use super::plan::Plan;
 use crate::checks::row::PairRow;
 use crate::dataset::scan::Scan;
 use crate::geometry::neighbours::thinned;
 use crate::geometry::{Point, widen};
 use crate::report::Report;
 use crate::report::figures::overlay::{Drawing, Overlay, Panel};
+use crate::sample::attribution::Part;
 use crate::support::error::Result;
 
 /// About a pixel of the closest view.

@@ -45,7 +45,8 @@ impl Plan {
     }
 
     fn settle(stated: &Config, recording: Option<&Path>) -> Result<Self> {
-        let entries = recording.map(|folder| recorded::entries(folder, &stated.sample)).transpose()?;
+        let entries =
+            recording.map(|folder| recorded::entries(folder, &stated.sample)).transpose()?;
         let evidence = if entries.is_some() { Evidence::Recorded } else { Evidence::Declared };
         let needs_sweeps = entries.is_some() || stated.pairs.sweeps > 0;
         let open = if needs_sweeps { Dataset::open_with_sweeps } else { Dataset::open };
@@ -54,9 +55,11 @@ impl Plan {
             Some(entries) => jobs::recorded(&dataset, &stated.pairs, entries)?,
             None => jobs::played(&dataset, &stated.pairs)?,
         };
-        let (conventions, pose) = conventions::resolve(stated.conventions.as_ref(), &stated.pose, &dataset)?;
+        let (conventions, pose) =
+            conventions::resolve(stated.conventions.as_ref(), &stated.pose, &dataset)?;
         let volume = stated.rays.volume.unwrap_or(dataset.format.loader().usual_volume());
-        let played_offsets = (evidence == Evidence::Declared).then(|| stated.pairs.played_offsets().to_vec());
+        let played_offsets =
+            (evidence == Evidence::Declared).then(|| stated.pairs.played_offsets().to_vec());
         let coverage = Coverage {
             sequences: dataset.sequences.len(),
             frames: dataset.frames().filter(|&(id, _)| dataset.is_counted(id)).count(),
@@ -66,7 +69,12 @@ impl Plan {
             absent_sequences: dataset.absent_sequences.clone(),
         };
         Ok(Self {
-            config: stated.resolved(dataset.options.clone(), played_offsets, (pose, conventions.clone()), volume),
+            config: stated.resolved(
+                dataset.options.clone(),
+                played_offsets,
+                (pose, conventions.clone()),
+                volume,
+            ),
             assumed: Vec::from_iter(stated.rays.volume.is_none().then(|| "rays.volume".into())),
             combinations: faults::combinations(&dataset),
             jobs: selection.jobs,
@@ -79,7 +87,11 @@ impl Plan {
     }
 
     /// The one step that differs between declared and recorded evidence.
-    pub fn attribution(&self, job: &Job, scans: &Scans) -> Result<Result<Attribution, ScanProblem>> {
+    pub fn attribution(
+        &self,
+        job: &Job,
+        scans: &Scans,
+    ) -> Result<Result<Attribution, ScanProblem>> {
         let config = &self.config;
         match &job.source {
             Source::Played(window) => {
@@ -105,7 +117,9 @@ impl Plan {
                     volume: self.volume,
                     seed: config.pairs.seed,
                 };
-                attributor.attribute(&entry.sample(&config.sample)?, &entry.name, named, scans).map(Ok)
+                attributor
+                    .attribute(&entry.sample(&config.sample)?, &entry.name, named, scans)
+                    .map(Ok)
             }
         }
     }

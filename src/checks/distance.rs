@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::RawPair;
 use crate::geometry::Transform;
 use crate::geometry::strata::BANDS;
-use super::RawPair;
 use crate::support::stats::{self, rounded};
 
 /// Distances over one pair's returns, in metres.

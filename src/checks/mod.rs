@@ -97,15 +97,20 @@ impl<'a> Checks<'a> {
         let depth = match horizon.offset {
             _ if !pair.is_within_a_sequence() => Depth::RaysOnly,
             0 => Depth::ErrorsOnly,
-            _ if with_supervision && motion.is_moving() && part.rays.is_some() => Depth::Supervision,
+            _ if with_supervision && motion.is_moving() && part.rays.is_some() => {
+                Depth::Supervision
+            }
             _ => Depth::Distances,
         };
         let mut checks = PartChecks::new(raw, self.volume, self.mask, depth);
-        let measure = |handling: Handling| (handling.convention.to_owned(), checks.measure(&handling));
+        let measure =
+            |handling: Handling| (handling.convention.to_owned(), checks.measure(&handling));
 
         let mut hash = Xxh3::new();
         hash_frames(dataset, pair.frames(), &mut hash);
-        hash.update([raw.present, raw.future].map(|scan| scan.fingerprint.to_le_bytes()).as_flattened());
+        hash.update(
+            [raw.present, raw.future].map(|scan| scan.fingerprint.to_le_bytes()).as_flattened(),
+        );
         attribution.fingerprint.iter().for_each(|arrays| hash.update(&arrays.to_le_bytes()));
         let [present_frame, future_frame] = pair.frames().map(|id| dataset.frame(id));
         let (role, has_future) =
@@ -130,7 +135,10 @@ impl<'a> Checks<'a> {
             motion,
             origins: origins::measure(attribution, present, part, self.max_origin_error_m),
             origin_risk_m: part.origin_risk_m,
-            future_augmentation: part.placing.map(|own| own.future_augmentation).unwrap_or_default(),
+            future_augmentation: part
+                .placing
+                .map(|own| own.future_augmentation)
+                .unwrap_or_default(),
             non_finite_returns: [raw.present.non_finite, raw.future.non_finite].into(),
             returns_by_range: std::array::from_fn(|band| {
                 raw.future.strata().band(band).iter().map(|range| range.len()).sum()

@@ -73,8 +73,10 @@ pub fn measure(attribution: &Attribution, present: &Part, part: &Part, gate_m: f
     let Some(augmentation) = present.placing.map(|placing| placing.emitted_from_scan) else {
         return OriginCheck::default();
     };
-    let (in_metres, gate) = (|length: f64| rounded(length / attribution.scale), gate_m * attribution.scale);
-    let every_lidar = Vec::from_iter(attribution.parts.iter().chain([present]).flat_map(Part::lidars));
+    let (in_metres, gate) =
+        (|length: f64| rounded(length / attribution.scale), gate_m * attribution.scale);
+    let every_lidar =
+        Vec::from_iter(attribution.parts.iter().chain([present]).flat_map(Part::lidars));
     let judged = [present, part].map(|part| {
         let (origin, error) = part.worst_origin()?;
         let mapping = part.placing?.present_from_scan;
@@ -82,19 +84,25 @@ pub fn measure(attribution: &Attribution, present: &Part, part: &Part, gate_m: f
         Some((in_metres(error), (error > SAME_PLACE_M).then(cause)))
     });
     let shift = |part: &Part| {
-        let sensor = part.placing.filter(|_| !part.origins.is_empty())?.present_from_scan * part.scan.sensor;
+        let sensor =
+            part.placing.filter(|_| !part.origins.is_empty())?.present_from_scan * part.scan.sensor;
         Some((augmentation * sensor - sensor).norm())
     };
     let share_over_gate = |part: &Part| {
         let lidars = part.lidars();
-        let is_over = |origin: &Origin| nearest_m(&origin.place, &lidars).is_some_and(|error| error > gate);
+        let is_over =
+            |origin: &Origin| nearest_m(&origin.place, &lidars).is_some_and(|error| error > gate);
         share_of_rays(part, |origin| f64::from(is_over(origin))).filter(|_| !lidars.is_empty())
     };
     let other_lidar = [part, present].into_iter().find_map(|part| other_lidar(part, gate));
     OriginCheck {
         origin_error_m: judged.map(|judged| Some(judged?.0)).into(),
         origin_cause: judged.map(|judged| judged?.1).into(),
-        origin_shift_m: [present, part].into_iter().filter_map(shift).reduce(f64::max).map(in_metres),
+        origin_shift_m: [present, part]
+            .into_iter()
+            .filter_map(shift)
+            .reduce(f64::max)
+            .map(in_metres),
         origin_share_over_gate: [present, part].map(share_over_gate).into(),
         other_lidar: other_lidar.map(|own| OtherLidar { error_m: in_metres(own.error_m), ..own }),
     }
@@ -136,7 +144,8 @@ fn cause(
         (OriginCause::NotMapped, augmentation * sensor),
         (OriginCause::MovedWithoutPoints, augmentation * mapping * sensor),
     ];
-    let mut places = mistakes.into_iter().chain(lidars.iter().map(|&at| (OriginCause::OtherScan, at)));
+    let mut places =
+        mistakes.into_iter().chain(lidars.iter().map(|&at| (OriginCause::OtherScan, at)));
     let mistake = places.find(|(_, place)| (origin - place).norm() < SAME_PLACE_M);
     mistake.map_or(OriginCause::Other, |(cause, _)| cause)
 }

@@ -105,7 +105,13 @@ mod tests {
         };
         assert_eq!(count(&rays, &volume, Mask::EndpointXy, &scan), expected);
         rays.valid = Some(vec![false, false, false, true]);
-        let own_mask = RayCounts { valid: 1, repeated: 0, hit_ego: Some(0), distinct_unmasked: None, ..expected };
+        let own_mask = RayCounts {
+            valid: 1,
+            repeated: 0,
+            hit_ego: Some(0),
+            distinct_unmasked: None,
+            ..expected
+        };
         assert_eq!(count(&rays, &volume, Mask::EndpointXy, &scan), own_mask);
     }
 }

@@ -10,11 +10,11 @@ use super::rays::RayCounts;
 use super::supervision::Supervision;
 use crate::dataset::pairs::SetAside;
 use crate::dataset::sequence::Skip;
+use crate::dataset::timeline::{Horizon, OffsetUnit};
 use crate::geometry::motion::Motion;
 use crate::geometry::strata::BANDS;
 use crate::sample::attribution::{FutureAugmentation, RecordedRow};
 use crate::sample::clouds::is_default;
-use crate::dataset::timeline::{Horizon, OffsetUnit};
 use crate::support::values::Both;
 
 /// One part of a sample, measured against the present. Scans are named by their path under the dataset's root.

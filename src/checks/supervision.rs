@@ -6,9 +6,9 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::RawPair;
 use crate::geometry::surfaces::Surfaces;
 use crate::geometry::{Transform, Vector, is_finite, selected, widen};
-use super::RawPair;
 use crate::sample::attribution::Rays;
 use crate::support::{random, stats};
 

@@ -6,8 +6,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 use super::run::{self, Run};
 use crate::config::Config;
-use crate::report::shard::Shard;
 use crate::report::render::Format;
+use crate::report::shard::Shard;
 use crate::simulate::Simulation;
 use crate::support::error::Result;
 

@@ -45,23 +45,30 @@ pub fn compare(a: &Path, b: &Path) -> Result<(String, Vec<Change>)> {
         for summary in entries.par_iter().map(Summary::of).collect::<Vec<_>>() {
             let summary = summary?;
             cloud_names[arm].extend(summary.clouds.keys().cloned());
-            by_present.entry(present_of(summary.entry, &shared_keys)).or_default()[arm].push(summary);
+            by_present.entry(present_of(summary.entry, &shared_keys)).or_default()[arm]
+                .push(summary);
         }
     }
     let (mut pairs, mut alone) = (Vec::new(), [Vec::new(), Vec::new()]);
     for (present, arms) in &by_present {
         let (own_pairs, own_alone) = pair_up(arms);
         pairs.extend(own_pairs.into_iter().map(|entries| (present, entries)));
-        alone.iter_mut().zip(own_alone).for_each(|(all, count)| all.extend(std::iter::repeat_n(present, count)));
+        alone
+            .iter_mut()
+            .zip(own_alone)
+            .for_each(|(all, count)| all.extend(std::iter::repeat_n(present, count)));
     }
 
     let mut changes = Vec::new();
     if let Some(example) = alone.iter().flatten().next() {
         let [first, second] = alone.each_ref().map(Vec::len);
-        let line = format!("present_frames: {first} only in the first and {second} only in the second, such as {example}");
+        let line = format!(
+            "present_frames: {first} only in the first and {second} only in the second, such as {example}"
+        );
         changes.push(Change { key: "present_frames".into(), line });
     }
-    let differences = |(_, [a, b]): &(_, [&Entry; 2])| Ok(samples::differences(&layout(a)?, &layout(b)?));
+    let differences =
+        |(_, [a, b]): &(_, [&Entry; 2])| Ok(samples::differences(&layout(a)?, &layout(b)?));
     let outcomes: Vec<Result<Vec<Difference>>> = pairs.par_iter().map(differences).collect();
     let mut by_key = IndexMap::<String, Vec<(&String, Difference)>>::new();
     for ((present, _), outcome) in pairs.iter().zip(outcomes) {
@@ -71,14 +78,22 @@ pub fn compare(a: &Path, b: &Path) -> Result<(String, Vec<Change>)> {
     }
     changes.extend(by_key.into_iter().map(|(key, all)| {
         let (present, Difference { what, detail, .. }) = &all[0];
-        let line = format!("{key}: {} of {} {what}, such as {present} ({detail})", all.len(), counted(pairs.len(), "sample"));
+        let line = format!(
+            "{key}: {} of {} {what}, such as {present} ({detail})",
+            all.len(),
+            counted(pairs.len(), "sample")
+        );
         Change { key, line }
     }));
 
     let mut remarks = format!(" They have {} in common.", counted(pairs.len(), "sample"));
-    let unshared = some_of((&cloud_names[0] ^ &cloud_names[1]).iter().map(|name| format!("`{name}`")));
+    let unshared =
+        some_of((&cloud_names[0] ^ &cloud_names[1]).iter().map(|name| format!("`{name}`")));
     if cloud_names[0].is_disjoint(&cloud_names[1]) {
-        changes.push(Change { key: "clouds".into(), line: format!("clouds: none is in both arms ({unshared})") });
+        changes.push(Change {
+            key: "clouds".into(),
+            line: format!("clouds: none is in both arms ({unshared})"),
+        });
     } else if !unshared.is_empty() {
         remarks += &format!(" Only one arm has {unshared}, so that was not compared.");
     }
@@ -95,7 +110,8 @@ impl<'a> Summary<'a> {
     /// How many clouds two samples have the same, and whether they name the same future.
     fn likeness(&self, other: &Self) -> (usize, bool) {
         let same = self.clouds.iter().filter(|(name, hash)| other.clouds.get(*name) == Some(hash));
-        let futures = |own: &Self| own.entry.futures.iter().map(|id| portable_name(id)).collect_vec();
+        let futures =
+            |own: &Self| own.entry.futures.iter().map(|id| portable_name(id)).collect_vec();
         (same.count(), futures(self) == futures(other))
     }
 }
@@ -107,15 +123,21 @@ fn present_of(entry: &Entry, shared_keys: &BTreeSet<&String>) -> String {
     let mut ids = entry.present.iter().chain(strings).map(|(_, id)| id).chain(&entry.scans);
     let own = ids.next().map_or_else(|| entry.name.clone(), |id| portable_name(id));
     // A scene's name may come before the frame's.
-    let more = entry.strings.iter().filter(|(key, _)| entry.present.is_none() && shared_keys.contains(key)).skip(1);
+    let more = entry
+        .strings
+        .iter()
+        .filter(|(key, _)| entry.present.is_none() && shared_keys.contains(key))
+        .skip(1);
     [own].into_iter().chain(more.take(2).map(|(_, id)| portable_name(id))).join(" ")
 }
 
 /// Pairs the samples of one present, each with its likeliest twin, and counts those left in each arm.
 fn pair_up<'a>([ours, theirs]: &[Vec<Summary<'a>>; 2]) -> (Vec<[&'a Entry; 2]>, [usize; 2]) {
     let all = (0..ours.len()).cartesian_product(0..theirs.len());
-    let best_first = all.sorted_by_cached_key(|&(a, b)| std::cmp::Reverse(ours[a].likeness(&theirs[b])));
-    let (mut pairs, mut is_taken) = (Vec::new(), [vec![false; ours.len()], vec![false; theirs.len()]]);
+    let best_first =
+        all.sorted_by_cached_key(|&(a, b)| std::cmp::Reverse(ours[a].likeness(&theirs[b])));
+    let (mut pairs, mut is_taken) =
+        (Vec::new(), [vec![false; ours.len()], vec![false; theirs.len()]]);
     for (a, b) in best_first {
         if !is_taken[0][a] && !is_taken[1][b] {
             (is_taken[0][a], is_taken[1][b]) = (true, true);
@@ -124,8 +146,11 @@ fn pair_up<'a>([ours, theirs]: &[Vec<Summary<'a>>; 2]) -> (Vec<[&'a Entry; 2]>, 
     }
     // One sample may be stored as a file for each of its futures, all with the same first cloud.
     let left = |arm: &[Summary], is_taken: &[bool]| {
-        let first_cloud = |index: usize| arm[index].entry.futures.first().and(arm[index].clouds.first()).ok_or(index);
-        let taken = BTreeSet::from_iter((0..arm.len()).filter(|&index| is_taken[index]).map(first_cloud));
+        let first_cloud = |index: usize| {
+            arm[index].entry.futures.first().and(arm[index].clouds.first()).ok_or(index)
+        };
+        let taken =
+            BTreeSet::from_iter((0..arm.len()).filter(|&index| is_taken[index]).map(first_cloud));
         (0..arm.len()).map(first_cloud).filter(|own| !taken.contains(own)).unique().count()
     };
     (pairs, [left(ours, &is_taken[0]), left(theirs, &is_taken[1])])

@@ -53,7 +53,10 @@ fn figures(report: &Report) -> Value {
             "distance_m": mean(&row.distance_m), "structure_distance_m": mean(&row.structure_distance_m),
             "target_error_m": mean(&row.target_error_m),
         });
-        figures.insert(format!("offset_{}.{}", row.horizon().to_string().replace(' ', "_"), row.convention), means);
+        figures.insert(
+            format!("offset_{}.{}", row.horizon().to_string().replace(' ', "_"), row.convention),
+            means,
+        );
     }
     json!({ "figures": figures })
 }

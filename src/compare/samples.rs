@@ -29,21 +29,41 @@ pub fn differences(a: &Layout, b: &Layout) -> Vec<Difference> {
         let Some(theirs) = b.clouds.iter().find(|cloud| cloud.name == ours.name) else { continue };
         let (b_from_a, points) = compare_points(ours, theirs, augmentation);
         let moved = match b_from_a {
-            Some(own) => (own.gap_m(&Transform::IDENTITY) > EXACT_M).then(|| format!("the second is the first {}", in_words(&own))),
-            None => augmentation.is_none().then(|| "they may be: too few points are in common to tell".into()),
+            Some(own) => (own.gap_m(&Transform::IDENTITY) > EXACT_M)
+                .then(|| format!("the second is the first {}", in_words(&own))),
+            None => augmentation
+                .is_none()
+                .then(|| "they may be: too few points are in common to tell".into()),
         };
         differ("augmentation", "were augmented differently", moved);
         augmentation = augmentation.or(b_from_a);
         moves[index] = b_from_a.or(augmentation);
         if points.is_none() {
-            let labels = [ours, theirs].map(|cloud| (0..cloud.points.len()).map(|row| cloud.label_of(row)).collect_vec());
-            differ(&ours.name, "have other labels", (labels[0] != labels[1]).then(|| "for the same points".into()));
-            if let Some(((name, ours), (_, theirs))) = ours.valid.as_ref().zip(theirs.valid.as_ref()) {
-                differ(name, "have another mask", (ours != theirs).then(|| "for the same points".into()));
+            let labels = [ours, theirs]
+                .map(|cloud| (0..cloud.points.len()).map(|row| cloud.label_of(row)).collect_vec());
+            differ(
+                &ours.name,
+                "have other labels",
+                (labels[0] != labels[1]).then(|| "for the same points".into()),
+            );
+            if let Some(((name, ours), (_, theirs))) =
+                ours.valid.as_ref().zip(theirs.valid.as_ref())
+            {
+                differ(
+                    name,
+                    "have another mask",
+                    (ours != theirs).then(|| "for the same points".into()),
+                );
             }
         }
-        if let (Some((name, one)), Some((_, other)), Some(b_from_a)) = (&ours.ray_origins, &theirs.ray_origins, moves[index]) {
-            differ(name, "have other origins", compare_origins([one, other], &b_from_a, points.is_none()));
+        if let (Some((name, one)), Some((_, other)), Some(b_from_a)) =
+            (&ours.ray_origins, &theirs.ray_origins, moves[index])
+        {
+            differ(
+                name,
+                "have other origins",
+                compare_origins([one, other], &b_from_a, points.is_none()),
+            );
         }
         differ(&ours.name, "hold other points", points);
     }
@@ -51,26 +71,43 @@ pub fn differences(a: &Layout, b: &Layout) -> Vec<Difference> {
         let theirs = b.origin_tables.iter().find(|table| table.name == ours.name);
         let b_from_a = ours.clouds.iter().rev().find_map(|&cloud| moves[cloud]);
         if let Some((theirs, b_from_a)) = theirs.zip(b_from_a) {
-            differ(&ours.name, "have other origins", compare_origins([&ours.rows, &theirs.rows], &b_from_a, true));
+            differ(
+                &ours.name,
+                "have other origins",
+                compare_origins([&ours.rows, &theirs.rows], &b_from_a, true),
+            );
         }
     }
     all
 }
 
 /// The transform from one cloud to the other, if there is one, and how their points differ beyond it.
-fn compare_points(a: &Cloud, b: &Cloud, likeliest: Option<Transform>) -> (Option<Transform>, Option<String>) {
-    if bytemuck::cast_slice::<Point, u32>(&a.points) == bytemuck::cast_slice::<Point, u32>(&b.points) {
+fn compare_points(
+    a: &Cloud,
+    b: &Cloud,
+    likeliest: Option<Transform>,
+) -> (Option<Transform>, Option<String>) {
+    if bytemuck::cast_slice::<Point, u32>(&a.points)
+        == bytemuck::cast_slice::<Point, u32>(&b.points)
+    {
         return (Some(Transform::IDENTITY), None);
     }
-    let [a, b] = [a, b].map(|cloud| selected(&cloud.points, &cloud.is_padding.iter().map(|is| !is).collect_vec()));
+    let [a, b] = [a, b]
+        .map(|cloud| selected(&cloud.points, &cloud.is_padding.iter().map(|is| !is).collect_vec()));
     let rows = format!("{} and {} rows", a.len(), b.len());
     let tree = ScanTree::new(a.clone());
     let guess = likeliest.map_or(Transform::IDENTITY, |b_from_a| b_from_a.inverse());
-    let Some(a_from_b) = fit::find(&tree, &Probes::new(&b), guess).map(|fit| fit.scan_from_emitted) else {
+    let Some(a_from_b) = fit::find(&tree, &Probes::new(&b), guess).map(|fit| fit.scan_from_emitted)
+    else {
         return (None, Some(rows));
     };
-    let is_in_order = a.iter().zip(&b).all(|(a, b)| (a_from_b * widen(b) - widen(a)).norm() <= EXACT_M);
-    let are_the_same = || tree.distances(&ScanTree::new(b.clone()), &a_from_b).iter().all(|&apart| f64::from(apart) <= EXACT_M);
+    let is_in_order =
+        a.iter().zip(&b).all(|(a, b)| (a_from_b * widen(b) - widen(a)).norm() <= EXACT_M);
+    let are_the_same = || {
+        tree.distances(&ScanTree::new(b.clone()), &a_from_b)
+            .iter()
+            .all(|&apart| f64::from(apart) <= EXACT_M)
+    };
     let points = match a.len() == b.len() {
         true if is_in_order => None,
         true if are_the_same() => Some("the same in another order".into()),
@@ -85,9 +122,12 @@ fn compare_origins([a, b]: [&[Vector]; 2], b_from_a: &Transform, in_order: bool)
     let apart_m = if in_order && a.len() == b.len() {
         a.iter().zip(b).map(|(a, b)| (a - b).norm()).fold(0.0, f64::max)
     } else {
-        let real = |all: &[Vector]| ScanTree::new(all.iter().map(narrow).filter(crate::geometry::is_real).collect());
+        let real = |all: &[Vector]| {
+            ScanTree::new(all.iter().map(narrow).filter(crate::geometry::is_real).collect())
+        };
         let [a, b] = [real(&a), real(b)];
-        let both_ways = [a.distances(&b, &Transform::IDENTITY), b.distances(&a, &Transform::IDENTITY)];
+        let both_ways =
+            [a.distances(&b, &Transform::IDENTITY), b.distances(&a, &Transform::IDENTITY)];
         both_ways.concat().into_iter().map(f64::from).fold(0.0, f64::max)
     };
     (apart_m > EXACT_M).then(|| format!("up to {apart_m:.3} m apart"))

@@ -78,8 +78,9 @@ impl<'a> Array<'a> {
 
     /// How far apart in storage the neighbours along each axis are.
     pub fn strides(&self) -> Vec<usize> {
-        let faster_axes =
-            |axis: usize| if self.is_fortran { &self.shape[..axis] } else { &self.shape[axis + 1..] };
+        let faster_axes = |axis: usize| {
+            if self.is_fortran { &self.shape[..axis] } else { &self.shape[axis + 1..] }
+        };
         (0..self.shape.len()).map(|axis| faster_axes(axis).iter().product()).collect()
     }
 
@@ -138,7 +139,8 @@ impl<'a> Array<'a> {
                 TypeChar::ByteStr => String::from_utf8_lossy(bytes).into(),
                 TypeChar::UnicodeStr => {
                     let character = |unit| {
-                        char::from_u32(self.bits(unit) as u32).unwrap_or(char::REPLACEMENT_CHARACTER)
+                        char::from_u32(self.bits(unit) as u32)
+                            .unwrap_or(char::REPLACEMENT_CHARACTER)
                     };
                     bytes.chunks(4).map(character).collect()
                 }

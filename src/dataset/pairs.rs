@@ -175,7 +175,11 @@ pub fn draw(
 /// The frames that may be presents, in order.
 pub fn presents(dataset: &Dataset, options: &PairOptions) -> Result<Vec<FrameId>> {
     let Some(only) = &options.only else {
-        return Ok(dataset.frames().map(|(id, _)| id).filter(|&id| dataset.is_counted(id)).collect());
+        return Ok(dataset
+            .frames()
+            .map(|(id, _)| id)
+            .filter(|&id| dataset.is_counted(id))
+            .collect());
     };
     let names: Vec<&str> = only.iter().map(String::as_str).collect();
     let found = find_frames(dataset, &names);

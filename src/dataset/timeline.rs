@@ -47,7 +47,9 @@ impl std::fmt::Display for Horizon {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self.unit {
             OffsetUnit::Keyframes => write!(formatter, "{}", self.offset),
-            OffsetUnit::Sweeps if self.offset.abs() == 1 => write!(formatter, "{} sweep", self.offset),
+            OffsetUnit::Sweeps if self.offset.abs() == 1 => {
+                write!(formatter, "{} sweep", self.offset)
+            }
             OffsetUnit::Sweeps => write!(formatter, "{} sweeps", self.offset),
         }
     }

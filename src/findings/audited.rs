@@ -40,7 +40,9 @@ impl<'a> Audited<'a> {
 
     /// The rows in which the placing of a scan was measured.
     pub(super) fn placed_rows(&self) -> impl Iterator<Item = &'a PairRow> {
-        self.rows.iter().filter(|row| row.figure(self.own_row, ConventionRow::structure_distance_m).is_some())
+        self.rows
+            .iter()
+            .filter(|row| row.figure(self.own_row, ConventionRow::structure_distance_m).is_some())
     }
 
     /// What a run is counted in.
@@ -65,8 +67,13 @@ impl<'a> Audited<'a> {
     }
 
     /// How many samples have such a cloud, in words, and the first of them with its cloud.
-    pub(super) fn clouds_where(&self, holds: impl Fn(&CloudRow) -> bool) -> Option<(String, &'a SampleRow, &'a CloudRow)> {
-        let with_cloud = |sample: &'a SampleRow| Some((sample, sample.clouds.iter().find(|cloud| holds(cloud))?));
+    pub(super) fn clouds_where(
+        &self,
+        holds: impl Fn(&CloudRow) -> bool,
+    ) -> Option<(String, &'a SampleRow, &'a CloudRow)> {
+        let with_cloud = |sample: &'a SampleRow| {
+            Some((sample, sample.clouds.iter().find(|cloud| holds(cloud))?))
+        };
         let mut found = self.samples.iter().filter_map(with_cloud);
         let (sample, cloud) = found.next()?;
         Some((self.out_of_samples(1 + found.count()), sample, cloud))

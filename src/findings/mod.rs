@@ -149,21 +149,34 @@ impl Raised {
 
     fn in_sample(sample: &SampleRow, message: String) -> Self {
         let present = sample.present.clone().unwrap_or_default();
-        let worst = WorstPair { present, future: String::new(), sample: sample.file.clone(), read_at: None };
+        let worst = WorstPair {
+            present,
+            future: String::new(),
+            sample: sample.file.clone(),
+            read_at: None,
+        };
         Self { worst: Some(worst), ..Self::new(message) }
     }
 }
 
 pub fn judge(audited: &Audited) -> Judgement {
-    let raised = Vec::from_iter(Code::VARIANTS.iter().filter_map(|&code| Some((code, audited.raised(code)?))));
+    let raised = Vec::from_iter(
+        Code::VARIANTS.iter().filter_map(|&code| Some((code, audited.raised(code)?))),
+    );
     // A cause that was allowed must not hide its effect.
-    let part_of = |own: &Raised| own.part_of.clone().filter(|(cause, _)| audited.weighs(*cause) == Severity::Error);
+    let part_of = |own: &Raised| {
+        own.part_of.clone().filter(|(cause, _)| audited.weighs(*cause) == Severity::Error)
+    };
     let finding = |(code, own): &(Code, Raised)| {
-        let effects = raised.iter().filter_map(|(_, other)| part_of(other)).filter(|(cause, _)| cause == code);
+        let effects = raised
+            .iter()
+            .filter_map(|(_, other)| part_of(other))
+            .filter(|(cause, _)| cause == code);
         Finding {
             code: *code,
             severity: audited.severity(*code, own),
-            message: effects.fold(own.message.clone(), |message, (_, more)| format!("{message} {more}")),
+            message: effects
+                .fold(own.message.clone(), |message, (_, more)| format!("{message} {more}")),
             faults: own.faults.clone(),
             worst: own.worst.clone(),
             mend: own.mend.clone().unwrap_or_else(|| code.rule().mend.into()),

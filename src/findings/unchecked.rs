@@ -11,30 +11,51 @@ use crate::support::words::{percent, some_of};
 pub fn list(audited: &Audited, findings: &[Finding]) -> Vec<String> {
     let clouds = || audited.samples.iter().flat_map(|sample| &sample.clouds);
     let names = |holds: &dyn Fn(&CloudRow) -> bool| {
-        let names = some_of(clouds().filter(|cloud| holds(cloud)).map(|cloud| format!("`{}`", cloud.name)).unique());
+        let names = some_of(
+            clouds().filter(|cloud| holds(cloud)).map(|cloud| format!("`{}`", cloud.name)).unique(),
+        );
         Some(names).filter(|names| !names.is_empty())
     };
-    let most = |share: &dyn Fn(&CloudRow) -> Option<f64>| clouds().filter_map(share).reduce(f64::max).filter(|&share| share >= 0.0005);
+    let most = |share: &dyn Fn(&CloudRow) -> Option<f64>| {
+        clouds().filter_map(share).reduce(f64::max).filter(|&share| share >= 0.0005)
+    };
     let is_matched = audited.samples.iter().any(|sample| sample.is_matched);
     let has_future = clouds().any(CloudRow::is_target);
     let uses_default_volume = audited.volume_is_assumed
-        && audited.gated_rows().any(|(_, own)| own.rays.as_ref().is_some_and(|rays| rays.distinct_unmasked.is_some()));
-    let unread = audited.samples.iter().filter_map(|sample| sample.arrays.get(NOT_READ)).flatten().unique();
+        && audited
+            .gated_rows()
+            .any(|(_, own)| own.rays.as_ref().is_some_and(|rays| rays.distinct_unmasked.is_some()));
+    let unread =
+        audited.samples.iter().filter_map(|sample| sample.arrays.get(NOT_READ)).flatten().unique();
     let unread = some_of(unread.map(|name| format!("`{name}`")));
-    let allowed = findings.iter().filter(|finding| audited.gates.allow.contains(&finding.code) && finding.severity == super::Severity::Note);
+    let allowed = findings.iter().filter(|finding| {
+        audited.gates.allow.contains(&finding.code) && finding.severity == super::Severity::Note
+    });
     let allowed = some_of(allowed.map(|finding| format!("`{}`", finding.code)));
     [
         (audited.evidence == Evidence::Declared).then(|| "the pipeline's code".into()),
         (is_matched && !has_future).then(|| "future rays (the samples have no future)".into()),
         match names(&|cloud| cloud.is_target() && !cloud.has_origins) {
-            _ if is_matched && !clouds().any(|cloud| cloud.has_origins) => Some("ray origins (the samples have none)".into()),
-            names => names.filter(|_| is_matched).map(|names| format!("the ray origins of {names}")),
+            _ if is_matched && !clouds().any(|cloud| cloud.has_origins) => {
+                Some("ray origins (the samples have none)".into())
+            }
+            names => {
+                names.filter(|_| is_matched).map(|names| format!("the ray origins of {names}"))
+            }
         },
-        names(&|cloud| cloud.role == Role::Both).map(|names| format!("which rows of {names} the model sees")),
-        uses_default_volume.then(|| "the pipeline's own mask (`rays.volume` is the default)".into()),
-        audited.samples.iter().any(|sample| sample.present_is_a_guess).then(|| "which scan is the present (no id says)".into()),
-        most(&|cloud| Some(cloud.unexplained_share)).map(|share| format!("unexplained rows (up to {} of a cloud)", percent(share))),
-        most(&|cloud| stats::share(cloud.pasted_rows, cloud.rows)).map(|share| format!("pasted objects (up to {} of a cloud)", percent(share))),
+        names(&|cloud| cloud.role == Role::Both)
+            .map(|names| format!("which rows of {names} the model sees")),
+        uses_default_volume
+            .then(|| "the pipeline's own mask (`rays.volume` is the default)".into()),
+        audited
+            .samples
+            .iter()
+            .any(|sample| sample.present_is_a_guess)
+            .then(|| "which scan is the present (no id says)".into()),
+        most(&|cloud| Some(cloud.unexplained_share))
+            .map(|share| format!("unexplained rows (up to {} of a cloud)", percent(share))),
+        most(&|cloud| stats::share(cloud.pasted_rows, cloud.rows))
+            .map(|share| format!("pasted objects (up to {} of a cloud)", percent(share))),
         (!unread.is_empty()).then(|| format!("{unread} (not plain arrays)")),
         (!allowed.is_empty()).then(|| format!("{allowed} (allowed)")),
     ]

@@ -22,9 +22,11 @@ pub fn fit_weighted(
     scales: RangeInclusive<f64>,
 ) -> Option<Transform> {
     pairs.clone().nth(2)?;
-    let total = Some(pairs.clone().map(|(_, weight)| weight).sum::<f64>()).filter(|&sum| sum > 0.0)?;
-    let [from_mean, to_mean] = [0, 1]
-        .map(|side| pairs.clone().map(|(pair, weight)| pair[side] * weight).sum::<Vector>() / total);
+    let total =
+        Some(pairs.clone().map(|(_, weight)| weight).sum::<f64>()).filter(|&sum| sum > 0.0)?;
+    let [from_mean, to_mean] = [0, 1].map(|side| {
+        pairs.clone().map(|(pair, weight)| pair[side] * weight).sum::<Vector>() / total
+    });
     let (mut covariance, mut variance) = (Matrix3::zeros(), 0.0);
     for ([from, to], weight) in pairs {
         covariance += weight * (to - to_mean) * (from - from_mean).transpose();

@@ -122,7 +122,8 @@ impl Transform {
     /// About how far apart the two transforms put a return at a usual range.
     pub fn gap_m(&self, other: &Self) -> f64 {
         const RANGE_M: f64 = 20.0;
-        (self.translation - other.translation).norm() + RANGE_M * (self.linear - other.linear).norm()
+        (self.translation - other.translation).norm()
+            + RANGE_M * (self.linear - other.linear).norm()
     }
 
     /// The mean distance between where the two transforms put `points`; 0 if there are none.

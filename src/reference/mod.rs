@@ -1,7 +1,7 @@
 //! What samples are judged against: the dataset's poses, registration, and moving objects.
 
+pub mod faults;
 pub mod moving;
 pub mod opinion;
 pub mod pattern;
 pub mod poses;
-pub mod faults;

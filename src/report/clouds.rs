@@ -48,19 +48,30 @@ pub fn other_arrays(samples: &[SampleRow]) -> IndexMap<String, Vec<String>> {
     for (what, names) in samples.iter().flat_map(|sample| &sample.arrays) {
         by_use.entry(what).or_default().extend(names);
     }
-    by_use.into_iter().map(|(what, names)| (what.clone(), names.into_iter().cloned().collect())).collect()
+    by_use
+        .into_iter()
+        .map(|(what, names)| (what.clone(), names.into_iter().cloned().collect()))
+        .collect()
 }
 
 impl CloudSummary {
     fn of(name: &str, all: &[&CloudRow]) -> Self {
         let has = |role| all.iter().any(|cloud| cloud.role == role);
-        let horizons = all.iter().flat_map(|cloud| &cloud.offsets).copied().unique().sorted().collect_vec();
+        let horizons =
+            all.iter().flat_map(|cloud| &cloud.offsets).copied().unique().sorted().collect_vec();
         let rows: usize = all.iter().map(|cloud| cloud.rows).sum();
-        let share = |count: fn(&CloudRow) -> f64| stats::share_of(all.iter().map(|cloud| count(cloud)).sum(), rows).map(rounded);
-        let first = |field: fn(&CloudRow) -> &Option<String>| all.iter().find_map(|cloud| field(cloud).clone());
+        let share = |count: fn(&CloudRow) -> f64| {
+            stats::share_of(all.iter().map(|cloud| count(cloud)).sum(), rows).map(rounded)
+        };
+        let first = |field: fn(&CloudRow) -> &Option<String>| {
+            all.iter().find_map(|cloud| field(cloud).clone())
+        };
         Self {
             name: name.into(),
-            role: [Role::Both, Role::Target].into_iter().find(|&role| has(role)).unwrap_or(Role::Input),
+            role: [Role::Both, Role::Target]
+                .into_iter()
+                .find(|&role| has(role))
+                .unwrap_or(Role::Input),
             offsets: horizons.iter().map(|horizon| horizon.offset).sorted().dedup().collect(),
             horizons,
             unexplained_share: all.iter().map(|cloud| cloud.unexplained_share).fold(0.0, f64::max),
@@ -83,11 +94,21 @@ impl CloudSummary {
             Role::Both => "both input and target",
         };
         let of_unit = |unit: OffsetUnit| {
-            let offsets = self.horizons.iter().filter(|horizon| horizon.unit == unit).map(|horizon| horizon.offset).collect_vec();
+            let offsets = self
+                .horizons
+                .iter()
+                .filter(|horizon| horizon.unit == unit)
+                .map(|horizon| horizon.offset)
+                .collect_vec();
             (!offsets.is_empty()).then(|| format!("{unit} {}", in_runs(&offsets)))
         };
-        let scans = joined([OffsetUnit::Keyframes, OffsetUnit::Sweeps].into_iter().filter_map(of_unit), " and ");
-        let some = |share: Option<f64>, what: &str| share.filter(|&share| share > 0.0).map(|share| format!("{} {what}", percent(share)));
+        let scans = joined(
+            [OffsetUnit::Keyframes, OffsetUnit::Sweeps].into_iter().filter_map(of_unit),
+            " and ",
+        );
+        let some = |share: Option<f64>, what: &str| {
+            share.filter(|&share| share > 0.0).map(|share| format!("{} {what}", percent(share)))
+        };
         let parts = [
             Some(format!("{role} of {:.0} rows", self.rows)),
             (!scans.is_empty()).then(|| format!("from {scans}")),

@@ -1,11 +1,11 @@
 //! The report's data, and one renderer for each format.
 
-pub mod figures;
 pub mod clouds;
+pub mod figures;
 pub mod render;
 pub mod shard;
-mod stored;
 pub mod slices;
+mod stored;
 pub mod summary;
 pub mod table;
 pub mod tables;
@@ -18,20 +18,20 @@ use serde::ser::Error as _;
 use serde::{Deserialize, Serialize, Serializer};
 use xxhash_rust::xxh3::Xxh3;
 
+use self::clouds::CloudSummary;
 use self::figures::overlay::Overlay;
 use self::shard::Shard;
-use self::clouds::CloudSummary;
-use crate::sample::clouds::SampleRow;
-use crate::checks::hex;
-use indexmap::IndexMap;
 use self::slices::Slice;
 use self::summary::{Floor, Stat, SummaryRow};
+use crate::checks::hex;
 use crate::checks::row::{Coverage, PairRow, Unmeasured};
 use crate::config::Config;
 use crate::findings::{Audited, Evidence, Finding, Judgement, Verdict};
+use crate::sample::clouds::SampleRow;
 use crate::sample::played::conventions::Conventions;
-use crate::support::values::Both;
 use crate::support::stats;
+use crate::support::values::Both;
+use indexmap::IndexMap;
 
 const SCHEMA: u32 = 1;
 
@@ -126,8 +126,21 @@ impl Measured {
 }
 
 impl Report {
-    pub(crate) fn new(measured: Measured, Judgement { findings, verdict, not_checked }: Judgement) -> Self {
-        let Measured { config, assumed, evidence, sample_fingerprint, shard, coverage, samples, pairs, unmeasured } = measured;
+    pub(crate) fn new(
+        measured: Measured,
+        Judgement { findings, verdict, not_checked }: Judgement,
+    ) -> Self {
+        let Measured {
+            config,
+            assumed,
+            evidence,
+            sample_fingerprint,
+            shard,
+            coverage,
+            samples,
+            pairs,
+            unmeasured,
+        } = measured;
         let groups = summary::Groups::new(&pairs, &config, evidence);
         let ((summary, floor), slices) =
             rayon::join(|| (groups.summary(), groups.floor()), || slices::slices(&groups));
@@ -135,7 +148,8 @@ impl Report {
         let mut hash = Xxh3::new();
         pairs.iter().for_each(|row| hash.update(row.fingerprint.as_bytes()));
         let (version, fingerprint) = (env!("CARGO_PKG_VERSION").into(), hex(&hash));
-        let protocol = Protocol { version, config, assumed, fingerprint, sample_fingerprint, shard };
+        let protocol =
+            Protocol { version, config, assumed, fingerprint, sample_fingerprint, shard };
         Self {
             schema: SCHEMA,
             verdict,
@@ -180,8 +194,7 @@ impl Report {
     /// The pairs that have a distance, worst first: by the gated convention's target error where
     /// that is over the gate, and then by its structure distance.
     pub(crate) fn ranked_pairs(&self) -> Vec<&PairRow> {
-        let (convention, gate) =
-            (self.own_row(), self.protocol.config.gates.max_target_error_m);
+        let (convention, gate) = (self.own_row(), self.protocol.config.gates.max_target_error_m);
         let badness = |row: &PairRow| {
             let own = row.conventions.get(convention)?;
             let misplaced = own.target_error_m().filter(|&error| error > gate);

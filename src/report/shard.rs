@@ -43,4 +43,3 @@ impl fmt::Display for Shard {
         write!(formatter, "{}/{}", self.index, self.count)
     }
 }
-

@@ -63,10 +63,15 @@ impl Report {
 
 fn sample_of(row: &mut PairRow) -> SampleRow {
     let recorded = row.recorded.as_deref();
-    let names = if recorded.is_some() { [keys::PRESENT_POINTS, keys::FUTURE_POINTS] } else { ["input", "target"] };
+    let names = if recorded.is_some() {
+        [keys::PRESENT_POINTS, keys::FUTURE_POINTS]
+    } else {
+        ["input", "target"]
+    };
     let matched = recorded.map_or([true; 2], |own| own.matched.into_array());
     let unchecked = recorded.map_or([Some(0.0); 2], |own| own.unchecked_share.into_array());
-    let horizons = [crate::dataset::timeline::Horizon { offset: 0, ..row.horizon() }, row.horizon()];
+    let horizons =
+        [crate::dataset::timeline::Horizon { offset: 0, ..row.horizon() }, row.horizon()];
     let rays = row.conventions.last().and_then(|(_, own)| own.rays.as_ref());
     let cloud = |(scan, role): (usize, Role)| CloudRow {
         name: names[scan].into(),

@@ -100,9 +100,12 @@ impl<'a> Groups<'a> {
         let mut conventions: Vec<&str> =
             config.conventions.iter().flatten().map(|(name, _)| name.as_str()).collect();
         // An offset that was asked for and has no pair still gets its rows, of n/a.
-        let is_measured = |offset: i32| rows.iter().any(|row| row.offset == offset && !row.is_sweep);
-        let asked = config.pairs.played_offsets().iter().copied().filter(|&offset| !is_measured(offset));
-        let mut offsets: BTreeSet<_> = asked.map(|offset| Horizon { unit: OffsetUnit::Keyframes, offset }).collect();
+        let is_measured =
+            |offset: i32| rows.iter().any(|row| row.offset == offset && !row.is_sweep);
+        let asked =
+            config.pairs.played_offsets().iter().copied().filter(|&offset| !is_measured(offset));
+        let mut offsets: BTreeSet<_> =
+            asked.map(|offset| Horizon { unit: OffsetUnit::Keyframes, offset }).collect();
         if evidence == Evidence::Recorded {
             conventions.push(RECORDED);
             offsets.retain(|_| rows.is_empty());
@@ -138,7 +141,10 @@ impl<'a> Groups<'a> {
             offset_unit: horizon.unit,
             convention: convention.into(),
             pairs: rows.len(),
-            starved_pairs: own().filter_map(|own| own.rays.as_ref()).filter(|rays| self.config.gates.is_starved(rays)).count(),
+            starved_pairs: own()
+                .filter_map(|own| own.rays.as_ref())
+                .filter(|rays| self.config.gates.is_starved(rays))
+                .count(),
             rays: RaySummary {
                 candidates: rays(|own| own.of_rays(|rays| rays.candidates)),
                 sampled: rays(|own| own.of_rays(|rays| rays.sampled)),

@@ -100,8 +100,9 @@ pub fn distance_rows(report: &Report) -> Vec<DistanceRow<'_>> {
 /// The one-pair columns show each offset's first pair in `shown`, which are the worst unless chosen.
 pub fn distance(report: &Report, chosen: Option<&[&PairRow]>) -> Table {
     let ranked = report.ranked_pairs();
-    let shown =
-        |offset: Horizon| chosen.unwrap_or(&ranked).iter().copied().find(|row| row.horizon() == offset);
+    let shown = |offset: Horizon| {
+        chosen.unwrap_or(&ranked).iter().copied().find(|row| row.horizon() == offset)
+    };
     let heading = if chosen.is_some() { "chosen pair" } else { "worst pair" };
     let what = "Mean distance in metres from a future return to the nearest present one; lower is better. \
         Structure leaves out the ground, whose rings travel with the sensor. The floor is the \
@@ -172,7 +173,9 @@ pub fn origins(report: &Report) -> Table {
         );
     }
     if report.gated().is_none() {
-        table.notes.push("`pose.convention` is unstated, so these origins are those of `corrected`.".into());
+        table.notes.push(
+            "`pose.convention` is unstated, so these origins are those of `corrected`.".into(),
+        );
     }
     let stats = report.origin_error_m.clone().into_array();
     let is_over = |row: &&PairRow, scan: usize| {

@@ -84,7 +84,9 @@ impl Part {
     /// The origin that is furthest from any lidar, and how far.
     pub fn worst_origin(&self) -> Option<(Vector, f64)> {
         let lidars = self.lidars();
-        stats::largest(self.origins.iter().map(|origin| origin.place), |place| nearest_m(place, &lidars))
+        stats::largest(self.origins.iter().map(|origin| origin.place), |place| {
+            nearest_m(place, &lidars)
+        })
     }
 }
 

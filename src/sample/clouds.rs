@@ -12,7 +12,17 @@ pub const NOT_READ: &str = "could not be read";
 
 /// Who sees a cloud.
 #[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, strum::Display,
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -88,6 +98,9 @@ pub struct CloudRow {
     pub labels: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub label_problem: Option<String>,
+    /// Whether later scans have larger labels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub labels_rise: Option<bool>,
     /// The largest distance between the sensors of scans that share a label.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub label_span_m: Option<f64>,
@@ -102,7 +115,9 @@ pub struct CloudRow {
 impl SampleRow {
     /// Lists those of these arrays that turned out to be no cloud's origins.
     pub(crate) fn note_origins<'a>(&mut self, tables: impl Iterator<Item = &'a str>) {
-        for name in tables.filter(|name| self.clouds.iter().all(|cloud| cloud.origins.as_deref() != Some(name))) {
+        for name in tables
+            .filter(|name| self.clouds.iter().all(|cloud| cloud.origins.as_deref() != Some(name)))
+        {
             self.arrays.entry(NOT_USED.into()).or_default().push(name.into());
         }
     }

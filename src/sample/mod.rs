@@ -76,7 +76,8 @@ impl Sample {
     }
 
     pub fn fingerprint(&self) -> u64 {
-        let chain = |hash, named: &NamedArray| xxhash_rust::xxh3::xxh3_64_with_seed(&named.bytes, hash);
+        let chain =
+            |hash, named: &NamedArray| xxhash_rust::xxh3::xxh3_64_with_seed(&named.bytes, hash);
         self.arrays.iter().fold(0, chain)
     }
 }

@@ -82,7 +82,8 @@ fn sample_names(folder: &Path, depth: usize) -> Result<Vec<String>> {
             found.extend(Some(name).filter(|name| files::extension(name) == "npz"));
             continue;
         }
-        let too_deep = || format!("folders are nested over {DEEPEST_FOLDER} deep; is a link in a loop?");
+        let too_deep =
+            || format!("folders are nested over {DEEPEST_FOLDER} deep; is a link in a loop?");
         let below = sample_names(&path, depth.checked_sub(1).ok_or_else(too_deep).in_file(&path)?)?;
         found.extend(below.into_iter().map(|own| format!("{name}/{own}")));
     }
@@ -136,7 +137,8 @@ impl Entry {
                 .map_err(|problem| Error::in_file(&self.path, format!("`{key}`: {problem}")))
         };
         let stated_present = self.present.as_ref().map(|(key, id)| only(key, id)).transpose()?;
-        let futures: Vec<_> = self.futures.iter().map(|id| only(keys::FUTURE_ID, id)).try_collect()?;
+        let futures: Vec<_> =
+            self.futures.iter().map(|id| only(keys::FUTURE_ID, id)).try_collect()?;
         let (mut drawn_on, mut read_at) = (Vec::from_iter(stated_present), FxHashMap::default());
         drawn_on.extend(&futures);
         for (index, id) in self.scans.iter().enumerate() {

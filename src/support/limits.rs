@@ -20,14 +20,11 @@ pub const REPORT_BYTES: u64 = 8192 * MIB;
 pub const SAMPLE_BYTES: u64 = 2048 * MIB;
 /// An info pickle, which is streamed. Waymo's are the largest, at a few GiB.
 pub const PICKLE_BYTES: u64 = 65_536 * MIB;
-/// Items of a pickle's lists, tuples and dicts, in the 1,000 entries that Python writes at once.
 /// Arrays in one recorded sample. ViDAR's nested metadata has about a thousand.
 pub const ARRAYS_IN_SAMPLE: usize = 20_000;
 /// Clouds in one recorded sample.
 pub const CLOUDS_IN_SAMPLE: usize = 256;
-/// An info pickle. Those of nuScenes trainval, with sweeps and boxes, are under 1 GiB.
-pub const PICKLE_BYTES: u64 = 4095 * MIB;
-/// Objects in a pickle. nuScenes trainval's have about 20 million.
+/// Items of a pickle's lists, tuples and dicts, in the 1,000 entries that Python writes at once.
 pub const PICKLE_VALUES: usize = 200_000_000;
 /// Values of a pickle that are open at once.
 pub const PICKLE_STACK: usize = 10_000_000;

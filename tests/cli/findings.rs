@@ -52,25 +52,15 @@ fn the_sound_configs_pass_and_the_inspected_ones_fail() {
 }
 
 #[test]
-fn no_fault_passes_while_a_target_is_past_the_gate_however_small_the_sample() {
+fn no_declared_fault_passes_however_small_the_sample() {
     for (seed, fault) in FAULTS.into_iter().enumerate() {
         let convention = format!("pose.convention={fault}");
-        assert_eq!(
-            nuscenes(&[&convention])["findings"].to_string().matches("future-misplaced").count(),
-            1,
-            "{fault}"
-        );
+        assert!(codes(&nuscenes(&[&convention]), "error").contains(&"future-misplaced"), "{fault}");
         let small = nuscenes(&[&convention, "pairs.sample=1", &format!("pairs.seed={seed}")]);
         let pair = &small["pairs"][0];
-        let expected = match (
-            number(&pair["conventions"][fault]["target_error_m"]),
-            number(&pair["travel_m"]),
-        ) {
-            (error, _) if error > 0.1 => "fail",
-            (_, travel) if travel < 0.25 => "inconclusive",
-            _ => "pass",
-        };
-        assert_eq!(small["verdict"], expected, "{fault}");
+        let is_past = number(&pair["conventions"][fault]["target_error_m"]) > 0.1;
+        let expected = if is_past { "future-misplaced" } else { "pose-fault-present" };
+        assert!(codes(&small, "error").contains(&expected), "{fault}");
         assert_has(
             &Folder::with(&[]).run(&["explain", fault]).exits(0),
             &[fault, "Wrong", "Right"],
@@ -85,10 +75,8 @@ fn a_dropped_translation_misplaces_targets_by_the_travel() {
     assert_same_figures(&errors, &of_pairs(&report, "/travel_m"), 1e-5);
     // The sample's car drives 3 m in a frame, and 6 m over its gap.
     assert_near(&errors[0], 3.0, 0.01);
-    assert_eq!(
-        once(&["pose.convention=translation-dropped", "gates.max_target_error_m=6.1"])["verdict"],
-        "pass"
-    );
+    let wide = once(&["pose.convention=translation-dropped", "gates.max_target_error_m=6.1"]);
+    assert_eq!(codes(&wide, "error"), ["pose-fault-present"]);
 }
 
 #[test]
@@ -275,4 +263,47 @@ fn a_slice_shows_the_fault_that_a_straight_road_hides() {
     // Five pairs go 3 m through 12.3 degrees, and one twice that: 5 x 0.641 m and 2.534 m.
     assert_near(error("from 15 deg/s"), (5.0 * 0.641 + 2.534) / 6.0, 0.01);
     assert_eq!(slice("from 15 deg/s")["pairs"], 6);
+}
+
+#[test]
+fn masking_first_is_judged_on_the_rays_that_were_asked_for() {
+    let with = |volume| nuscenes(&["rays.mask_first=true", "augmentation.steps=[]", volume]);
+    let small = with("rays.volume=[-5,-5,-5,5,5,-1]");
+    let rays = &small["pairs"][0]["conventions"]["corrected"]["rays"];
+    assert!((100.0..1536.0).contains(&number(&rays["valid"])), "{rays}");
+    assert_eq!(rays["asked"], 6144);
+    assert_eq!(codes(&small, "error"), ["future-rays-starved"]);
+    assert_eq!(with("rays.volume=[-54,-54,-5,54,54,3]")["verdict"], "pass");
+}
+
+#[test]
+fn starving_that_a_misplaced_future_causes_is_told_once() {
+    let target = example("nuscenes_as_inspected.toml");
+    let report = check(&target, &[]);
+    assert_has(message(&report, "future-misplaced"), &["starves the loss too"]);
+    assert_eq!(report["findings"][0]["part_of"], "future-misplaced");
+    assert!(!Folder::with(&[]).run(&["check", &target]).exits(1).contains("[future-rays-starved]"));
+}
+
+#[test]
+fn declared_sweeps_get_rows_of_their_own() {
+    let target = example("nuscenes_sweeps.toml");
+    let unmapped = check(&target, &[]);
+    assert_eq!(codes(&unmapped, "error"), ["sweep-misplaced"]);
+    assert_eq!(unmapped["findings"][0]["faults"], json!([["no-compensation"]]));
+    // The car drives at 6 m/s, and sweeps are 0.05 s apart.
+    let [second, first] = [0, 1].map(|row| &unmapped["pairs"][row]);
+    assert_eq!((&second["offset"], &first["offset_unit"]), (&json!(-2), &json!("sweeps")));
+    assert_near(&second["conventions"]["no-compensation"]["target_error_m"], 0.6, 0.01);
+    assert_eq!(first["conventions"]["corrected"]["rays"], json!(null));
+
+    let sound = check(&target, &[SOUND]);
+    assert_eq!(
+        (&sound["verdict"], &sound["clouds"][0]["offsets"]),
+        (&json!("pass"), &json!([-2, -1, 0]))
+    );
+    assert_has(&sound["not_checked"].to_string(), &["no future"]);
+    let with_future = nuscenes(&["pairs.sweeps=2"]);
+    let of_future = |report: &serde_json::Value| report["summary"][2].clone();
+    assert_eq!(of_future(&with_future), of_future(&nuscenes(&[])));
 }

@@ -34,7 +34,12 @@ pub struct Pairing {
 }
 
 /// The probes that have a return within reach.
-pub fn pair_up(scan: &ScanTree, probes: &[Vector], scan_from_emitted: &Transform, reach_m: f64) -> Vec<Pairing> {
+pub fn pair_up(
+    scan: &ScanTree,
+    probes: &[Vector],
+    scan_from_emitted: &Transform,
+    reach_m: f64,
+) -> Vec<Pairing> {
     let in_scan = Vec::from_iter(probes.iter().map(|&probe| *scan_from_emitted * probe));
     let found = scan.nearest_few::<2>(&Vec::from_iter(in_scan.iter().map(narrow)), reach_m as f32);
     let pairings = in_scan.into_iter().zip(found).enumerate();
@@ -111,10 +116,12 @@ pub fn noisy(pairings: &[Pairing], probes: usize, bar: Bar) -> Option<Noisy> {
         (significance >= bar.significance && counts.share_within() >= bar.isolated_share)
             .then_some(Noisy { scale_m, significance })
     };
-    let strongest = stats::largest(RADII_M.into_iter().filter_map(at_radius), |own| Some(own.significance));
+    let strongest =
+        stats::largest(RADII_M.into_iter().filter_map(at_radius), |own| Some(own.significance));
     strongest.map(|(evidence, _)| evidence).or_else(|| {
         let scale_m = RADII_M[RADII_M.len() - 1];
-        let counts = Counts::of(pairings.iter().map(|pairing| pairing.distance_m), [scale_m, REACH_M]);
+        let counts =
+            Counts::of(pairings.iter().map(|pairing| pairing.distance_m), [scale_m, REACH_M]);
         (counts.within >= 24.max(probes / 2) && counts.share_within() >= bar.overall_share)
             .then_some(Noisy { scale_m, significance: 0.0 })
     })
@@ -146,7 +153,8 @@ pub fn is_warped(hits: &[Pairing], sensor: &Vector) -> bool {
     let residual = |hit: &Pairing| (hit.in_scan - hit.nearest).xy();
     let sectors = hits.iter().into_group_map_by(sector);
     let of_sector = |(_, own): (&usize, &Vec<&Pairing>)| {
-        own.iter().map(|hit| residual(hit)).sum::<nalgebra::Vector2<f64>>().norm_squared() / own.len() as f64
+        own.iter().map(|hit| residual(hit)).sum::<nalgebra::Vector2<f64>>().norm_squared()
+            / own.len() as f64
     };
     let ordered: f64 = sectors.iter().sorted_by_key(|(sector, _)| **sector).map(of_sector).sum();
     let total: f64 = hits.iter().map(|hit| residual(hit).norm_squared()).sum();

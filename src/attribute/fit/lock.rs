@@ -34,7 +34,8 @@ pub fn lock<T>(
     // Where returns are sparse, the true one is among a probe's few nearest despite a rough fit.
     let in_raw = Vec::from_iter(probes.iter().map(|&probe| narrow(&(*raw_from_emitted * probe))));
     let nearest = raw.nearest_few::<CANDIDATES>(&in_raw, REACH_M).into_iter();
-    let returns = nearest.map(|few| Vec::from_iter(few.iter().flatten().map(|near| widen(&near.point))));
+    let returns =
+        nearest.map(|few| Vec::from_iter(few.iter().flatten().map(|near| widen(&near.point))));
     let mut near: Vec<_> = probes.iter().copied().zip(returns).collect();
     let spacing = |found: &[Vector]| {
         found.first().zip(found.last()).map_or(0.0, |(first, last)| (first - last).norm())
@@ -54,7 +55,11 @@ pub fn lock<T>(
 
     pairings.iter().take(ANCHORS).find_map(|anchor| {
         let (members, ratio) = at_commonest_ratio(anchor, &pairings, raw_from_emitted.scale())?;
-        confirm(fit_similarity(&agreeing(&members, ratio)?, raw_from_emitted.is_mirrored(), ANY_SCALE)?)
+        confirm(fit_similarity(
+            &agreeing(&members, ratio)?,
+            raw_from_emitted.is_mirrored(),
+            ANY_SCALE,
+        )?)
     })
 }
 

@@ -95,8 +95,12 @@ impl Matcher<'_> {
             .is_some_and(|(_, [_, (width_m, _), _])| width_m > 1.0);
         let is_a_share = counts.within >= 8 && counts.within >= 2 * counts.shell && span_a_plane;
         let is_nearly_all = counts.within >= 3 && 4 * counts.within >= 3 * probes.len();
-        (is_a_share || is_nearly_all)
-            .then_some(Fit { scan_from_emitted, noise: Noise::None, radius_m: EXACT_M, hits })
+        (is_a_share || is_nearly_all).then_some(Fit {
+            scan_from_emitted,
+            noise: Noise::None,
+            radius_m: EXACT_M,
+            hits,
+        })
     }
 
     /// Tests a guess under which the probes are returns with noise, or which is a little off.
@@ -105,7 +109,11 @@ impl Matcher<'_> {
             return Some(fit);
         }
         let probes = self.probes.first_spread_out(256);
-        let first = evidence::noisy(&pair_up(self.scan, probes, &guess, REACH_M), probes.len(), WORTH_A_LOOK)?;
+        let first = evidence::noisy(
+            &pair_up(self.scan, probes, &guess, REACH_M),
+            probes.len(),
+            WORTH_A_LOOK,
+        )?;
         let near = refine(self.scan, &self.probes.spread_out, guess, first.scale_m, 4);
         // Noise far below the spacing of returns leaves no doubt of which return a row is.
         let is_plain = |evidence: &Noisy| evidence.scale_m <= 0.045 && evidence.significance >= 5.0;
@@ -121,8 +129,12 @@ impl Matcher<'_> {
         let off_ray_m = |hit: &Pairing| evidence::off_ray_m(hit, &self.sensor);
         let counts = Counts::of(hits.iter().map(off_ray_m), [EXACT_M, 3.0 * EXACT_M]);
         hits.retain(|hit| off_ray_m(hit) <= EXACT_M);
-        (counts.within >= 10 && counts.within >= 3 * counts.shell)
-            .then_some(Fit { scan_from_emitted: guess, noise: Noise::AlongRays, radius_m: EXACT_M, hits })
+        (counts.within >= 10 && counts.within >= 3 * counts.shell).then_some(Fit {
+            scan_from_emitted: guess,
+            noise: Noise::AlongRays,
+            radius_m: EXACT_M,
+            hits,
+        })
     }
 
     /// Brings a rough fit nearer, and tells how well the probes then sit on returns.
@@ -147,7 +159,8 @@ impl Matcher<'_> {
                 return Some(fit);
             }
             if stage < 2 && best.is_none_or(|(_, evidence)| evidence.significance < 8.0) {
-                at = slide(self.scan, &self.sensor, self.probes.first_spread_out(160), at, kernel_m);
+                at =
+                    slide(self.scan, &self.sensor, self.probes.first_spread_out(160), at, kernel_m);
             }
             at = refine(self.scan, probes, at, kernel_m, 6);
             let Some(evidence) = self.evidence(&at) else { continue };
@@ -172,8 +185,10 @@ impl Matcher<'_> {
 
     fn finished(&self, near: Transform, Noisy { scale_m, .. }: Noisy) -> Option<Fit> {
         let at = refine(self.scan, &self.probes.spread_out, near, scale_m, 6);
-        let hits = evidence::clearest(&pair_up(self.scan, &self.probes.spread_out, &at, REACH_M), scale_m);
-        let noise = if evidence::is_warped(&hits, &self.sensor) { Noise::Warped } else { Noise::Scattered };
+        let hits =
+            evidence::clearest(&pair_up(self.scan, &self.probes.spread_out, &at, REACH_M), scale_m);
+        let noise =
+            if evidence::is_warped(&hits, &self.sensor) { Noise::Warped } else { Noise::Scattered };
         let radius_m = evidence::noise_radius_m(&hits)?;
         self.exact(at).or(Some(Fit { scan_from_emitted: at, noise, radius_m, hits }))
     }
@@ -187,7 +202,8 @@ impl Matcher<'_> {
 /// few of them leave the guess as it is.
 fn polished(pairings: &[Pairing], guess: Transform) -> Transform {
     let exact = || pairings.iter().filter(|pairing| pairing.distance_m <= EXACT_M);
-    let usual = stats::quantiles(exact().map(|pairing| pairing.distance_m), [0.5]).unwrap_or([0.0])[0];
+    let usual =
+        stats::quantiles(exact().map(|pairing| pairing.distance_m), [0.5]).unwrap_or([0.0])[0];
     let best = exact().filter(|pairing| pairing.distance_m <= 3.0 * usual);
     let pairs = Vec::from_iter(best.map(|pairing| [pairing.probe, pairing.nearest]));
     let refit = || fit_similarity(&pairs, guess.is_mirrored(), lock::ANY_SCALE);

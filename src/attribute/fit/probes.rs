@@ -37,7 +37,9 @@ impl Probes {
         let spread_out = Vec::from_iter(chosen.iter().map(|&index| drawn[index]));
         let quick = spread_out.iter().take(QUICK).chain(drawn.iter().take(QUICK));
         Self {
-            tree: ScanTree::new(quick.copied().unique_by(|point| point.map(f32::to_bits)).collect()),
+            tree: ScanTree::new(
+                quick.copied().unique_by(|point| point.map(f32::to_bits)).collect(),
+            ),
             drawn: drawn.iter().map(widen).collect(),
             spread_out: spread_out.iter().map(widen).collect(),
             spread_rows: chosen.iter().map(|&index| rows[index]).collect(),

@@ -12,7 +12,8 @@ const SLIDE_STEPS: i32 = 25;
 
 /// Near 1 for a probe within `kernel_m` of a return that has no rival, and falling fast otherwise.
 fn weight(pairing: &Pairing, kernel_m: f64) -> f64 {
-    (1.0 + (pairing.distance_m / kernel_m).powi(2)).powi(-2) * (1.05 - pairing.distance_m / pairing.second_m)
+    (1.0 + (pairing.distance_m / kernel_m).powi(2)).powi(-2)
+        * (1.05 - pairing.distance_m / pairing.second_m)
 }
 
 /// Up to `iterations` steps of scaled ICP.
@@ -26,7 +27,9 @@ pub fn refine(
     for _ in 0..iterations {
         let pairings = pair_up(scan, probes, &scan_from_emitted, REACH_M.max(3.0 * kernel_m));
         let weighted = pairings.iter().map(|own| ([own.probe, own.nearest], weight(own, kernel_m)));
-        let Some(better) = fit_weighted(weighted, scan_from_emitted.is_mirrored(), SCALES) else { break };
+        let Some(better) = fit_weighted(weighted, scan_from_emitted.is_mirrored(), SCALES) else {
+            break;
+        };
         let moved_m = better.misfit(&scan_from_emitted, &probes[..probes.len().min(8)]);
         scan_from_emitted = better;
         if moved_m < kernel_m / 50.0 {
@@ -37,7 +40,12 @@ pub fn refine(
 }
 
 /// How well the probes sit on returns, from 0 to about 1.
-pub fn closeness(scan: &ScanTree, probes: &[Vector], scan_from_emitted: &Transform, kernel_m: f64) -> f64 {
+pub fn closeness(
+    scan: &ScanTree,
+    probes: &[Vector],
+    scan_from_emitted: &Transform,
+    kernel_m: f64,
+) -> f64 {
     let pairings = pair_up(scan, probes, scan_from_emitted, REACH_M);
     pairings.iter().map(|own| weight(own, kernel_m)).sum::<f64>() / probes.len().max(1) as f64
 }

@@ -33,9 +33,12 @@ pub fn looks(name: &str, view: &View, small: SmallArrays) -> Looks {
         return Looks::LikeSomethingElse("boxes or other values");
     }
     if view.rows() < FEWEST_ROWS {
-        let is_a_matrix = matches!(view.array.shape[..], [.., 3 | 4, 3 | 4]) && !names::suggests_points(name);
-        let is_tried = small == SmallArrays::MayBeClouds && may_be_a_starved_cloud(name, view) && !is_a_matrix;
-        let is_a_cloud = view.array.kind() == Kind::Float && (names::suggests_points(name) || is_tried);
+        let is_a_matrix =
+            matches!(view.array.shape[..], [.., 3 | 4, 3 | 4]) && !names::suggests_points(name);
+        let is_tried =
+            small == SmallArrays::MayBeClouds && may_be_a_starved_cloud(name, view) && !is_a_matrix;
+        let is_a_cloud =
+            view.array.kind() == Kind::Float && (names::suggests_points(name) || is_tried);
         return if is_a_cloud { Looks::LikeAScene } else { Looks::LikeAFewRows };
     }
     let mut points = view.some_points();
@@ -46,7 +49,10 @@ pub fn looks(name: &str, view: &View, small: SmallArrays) -> Looks {
         Looks::LikeSomethingElse("voxels or other grouped values")
     } else if is_image && (shape[shape.len() - 2] > MOST_BEAMS || is_a_picture(&points)) {
         Looks::LikeSomethingElse("images")
-    } else if 16 * distinct <= points.len().max(1) && view.channels <= 4 && !names::suggests_points(name) {
+    } else if 16 * distinct <= points.len().max(1)
+        && view.channels <= 4
+        && !names::suggests_points(name)
+    {
         Looks::LikeRayOrigins
     } else if !points.is_empty() && points.as_flattened().iter().all(|value| value.fract() == 0.0) {
         Looks::LikeWholeNumbers
@@ -58,12 +64,16 @@ pub fn looks(name: &str, view: &View, small: SmallArrays) -> Looks {
 }
 
 pub fn may_be_a_starved_cloud(name: &str, view: &View) -> bool {
-    names::is_a_place(name) && view.array.kind() == Kind::Float && view.array.shape.len() == 2 && view.channels <= 6
+    names::is_a_place(name)
+        && view.array.kind() == Kind::Float
+        && view.array.shape.len() == 2
+        && view.channels <= 6
 }
 
 /// Colours are all positive, or normalised to a few units. Coordinates around a sensor are neither.
 fn is_a_picture(points: &[Point]) -> bool {
-    points.as_flattened().iter().all(|&value| value >= 0.0) || extent(points) < 2.0 * SMALLEST_SCENE_M
+    points.as_flattened().iter().all(|&value| value >= 0.0)
+        || extent(points) < 2.0 * SMALLEST_SCENE_M
 }
 
 /// A few hundred rows at most, each with three sizes after its centre.

@@ -24,9 +24,16 @@ impl Labels {
     /// `None` if the rows have too many different values, or none.
     pub fn new(name: String, of_rows: &[f64], is_padding: &[bool]) -> Option<Self> {
         let real = of_rows.iter().zip(is_padding).filter(|(_, is_padding)| !**is_padding);
-        let values = common(real.map(|(value, _)| *value))?.into_iter().map(|(value, _)| value).collect_vec();
-        let rank_of: FxHashMap<u64, u16> = values.iter().map(|value| key(*value)).zip(0..).collect();
-        let ranks = of_rows.iter().map(|value| rank_of.get(&key(*value)).copied().unwrap_or(NO_LABEL)).collect();
+        let values = common(real.map(|(value, _)| *value))?
+            .into_iter()
+            .map(|(value, _)| value)
+            .collect_vec();
+        let rank_of: FxHashMap<u64, u16> =
+            values.iter().map(|value| key(*value)).zip(0..).collect();
+        let ranks = of_rows
+            .iter()
+            .map(|value| rank_of.get(&key(*value)).copied().unwrap_or(NO_LABEL))
+            .collect();
         Some(Self { name, values, ranks })
     }
 
@@ -36,7 +43,9 @@ impl Labels {
 
     /// Whether they count the scans from 0 or 1.
     pub fn are_indices(&self) -> bool {
-        [0.0, 1.0].iter().any(|first| self.values.iter().zip(0..).all(|(value, rank)| *value == first + f64::from(rank)))
+        [0.0, 1.0].iter().any(|first| {
+            self.values.iter().zip(0..).all(|(value, rank)| *value == first + f64::from(rank))
+        })
     }
 }
 
@@ -48,13 +57,18 @@ fn key(value: f64) -> u64 {
 /// The values that many rows have, rising, each with its count.
 fn common(values: impl Iterator<Item = f64>) -> Option<Vec<(f64, usize)>> {
     let mut counts = FxHashMap::<u64, usize>::default();
-    values.filter(|value| value.is_finite()).for_each(|value| *counts.entry(key(value)).or_default() += 1);
+    values
+        .filter(|value| value.is_finite())
+        .for_each(|value| *counts.entry(key(value)).or_default() += 1);
     let (largest, total) = (*counts.values().max()?, counts.values().sum::<usize>());
     // With only a few values, a rare one is a starved scan and no pasted object.
     let fewest = if counts.len() <= 16 { 1 } else { largest / 30 };
     counts.retain(|_, count| *count >= fewest);
     let covers_most = 10 * counts.values().sum::<usize>() >= 7 * total;
-    let rising = counts.into_iter().map(|(key, count)| (f64::from_bits(key), count)).sorted_by(|a, b| a.0.total_cmp(&b.0));
+    let rising = counts
+        .into_iter()
+        .map(|(key, count)| (f64::from_bits(key), count))
+        .sorted_by(|a, b| a.0.total_cmp(&b.0));
     Some(rising.collect_vec()).filter(|all| covers_most && all.len() <= MOST_LABELS)
 }
 
@@ -87,7 +101,13 @@ impl Trial {
             return (value.abs() > TIMESTAMP).then_some(Likeness { is_alike: false, count: 1 });
         }
         let is_balanced = sizes.len() <= 12 || 4 * sizes[sizes.len() / 2] >= sizes[sizes.len() - 1];
-        let mut groups = values.iter().map(|value| key(*value)).zip(&self.points).into_group_map().into_iter().collect_vec();
+        let mut groups = values
+            .iter()
+            .map(|value| key(*value))
+            .zip(&self.points)
+            .into_group_map()
+            .into_iter()
+            .collect_vec();
         groups.retain(|(_, points)| points.len() >= 8);
         groups.sort_by_key(|(key, _)| *key);
         let reaches = groups.iter().map(|(_, points)| {
@@ -95,7 +115,8 @@ impl Trial {
             points.iter().map(|point| ((*point - centre).norm() + 0.1).ln()).collect_vec()
         });
         let explained = share_between(&reaches.collect_vec())?;
-        (is_balanced && explained < 0.3).then_some(Likeness { is_alike: explained < 0.1, count: common.len() })
+        (is_balanced && explained < 0.3)
+            .then_some(Likeness { is_alike: explained < 0.1, count: common.len() })
     }
 }
 
@@ -104,6 +125,10 @@ fn share_between(groups: &[Vec<f64>]) -> Option<f64> {
     let mean = |values: &[f64]| crate::support::stats::mean(values.iter().copied());
     let all = groups.concat();
     let overall = mean(&all)?;
-    let between: f64 = groups.iter().filter_map(|own| Some(own.len() as f64 * (mean(own)? - overall).powi(2))).sum();
-    Some(between / all.iter().map(|value| (value - overall).powi(2)).sum::<f64>()).filter(|share| share.is_finite())
+    let between: f64 = groups
+        .iter()
+        .filter_map(|own| Some(own.len() as f64 * (mean(own)? - overall).powi(2)))
+        .sum();
+    Some(between / all.iter().map(|value| (value - overall).powi(2)).sum::<f64>())
+        .filter(|share| share.is_finite())
 }

@@ -26,7 +26,12 @@ pub fn read(array: &Array) -> Result<Vec<Transform>, String> {
     let size = match squeezed(&array.shape)[..] {
         [4, 4] | [_, 4, 4] => 16,
         [3, 4] | [_, 3, 4] => 12,
-        _ => return Err(format!("expected the shape (4, 4) or (T, 4, 4), found {}", array.shown_shape())),
+        _ => {
+            return Err(format!(
+                "expected the shape (4, 4) or (T, 4, 4), found {}",
+                array.shown_shape()
+            ));
+        }
     };
     let numbers = array.numbers()?;
     if !numbers.iter().all(|value| value.abs() <= limits::COORDINATE_M) {
@@ -38,10 +43,13 @@ pub fn read(array: &Array) -> Result<Vec<Transform>, String> {
     let each = |is_transposed: bool| -> Result<Vec<Transform>, String> {
         // nalgebra stores columns, so a transposed matrix lists the rows.
         let rows = |own: Matrix4<f64>| if is_transposed { own } else { own.transpose() };
-        let transform = |own| Ok(Transform::from_rows(&upper_rows(&std::array::from_fn(|at| rows(own)[at]))?));
+        let transform =
+            |own| Ok(Transform::from_rows(&upper_rows(&std::array::from_fn(|at| rows(own)[at]))?));
         whole.clone().map(transform).collect()
     };
-    each(false).or_else(|_| each(true).map_err(|_| "neither its last row nor its last column is 0 0 0 1".into()))
+    each(false).or_else(|_| {
+        each(true).map_err(|_| "neither its last row nor its last column is 0 0 0 1".into())
+    })
 }
 
 pub fn is_possible(array: &Array) -> bool {
@@ -61,7 +69,11 @@ pub fn families(all: &[(&str, Vec<Transform>)]) -> Vec<Matrices> {
     let family = |(pattern, mut members): (String, Vec<(&str, &[Transform])>)| {
         members.sort_by(|a, b| natord::compare(a.0, b.0));
         let transforms = members.iter().flat_map(|(_, own)| *own).copied().collect();
-        Matrices { names: vec![pattern.trim_end_matches(".*").into()], transforms, only_cloud: None }
+        Matrices {
+            names: vec![pattern.trim_end_matches(".*").into()],
+            transforms,
+            only_cloud: None,
+        }
     };
     let mut families = by_pattern.into_iter().map(family).collect_vec();
     families.sort_by_key(|family| std::cmp::Reverse(family.transforms.len()));
@@ -78,7 +90,10 @@ pub fn families(all: &[(&str, Vec<Transform>)]) -> Vec<Matrices> {
 /// The name itself, and the name with `*` for each of its numbers in turn.
 fn patterns(name: &str) -> Vec<String> {
     let runs = name.char_indices().chunk_by(|(_, character)| character.is_ascii_digit());
-    let numbers = runs.into_iter().filter(|(is_number, _)| *is_number).filter_map(|(_, run)| run.map(|(at, _)| at).minmax().into_option());
+    let numbers = runs
+        .into_iter()
+        .filter(|(is_number, _)| *is_number)
+        .filter_map(|(_, run)| run.map(|(at, _)| at).minmax().into_option());
     let starred = numbers.map(|(first, last)| format!("{}*{}", &name[..first], &name[last + 1..]));
     starred.chain([name.to_owned()]).collect()
 }

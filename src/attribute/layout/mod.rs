@@ -110,9 +110,13 @@ pub fn is_padding(point: &Point) -> bool {
 /// The width of the middle nine tenths of the points, along x or y.
 pub fn extent(points: &[Point]) -> f64 {
     let along = |axis: usize| {
-        let values = random::spread(points, 4096).filter(|point| !is_padding(point)).map(|point| point[axis]);
+        let values = random::spread(points, 4096)
+            .filter(|point| !is_padding(point))
+            .map(|point| point[axis]);
         let values = values.sorted_by(f32::total_cmp).collect_vec();
-        values.get(values.len() / 20).map_or(0.0, |low| f64::from(values[values.len() - 1 - values.len() / 20] - low))
+        values
+            .get(values.len() / 20)
+            .map_or(0.0, |low| f64::from(values[values.len() - 1 - values.len() / 20] - low))
     };
     along(0).max(along(1))
 }
@@ -149,62 +153,108 @@ impl Layout {
         reader.unread().into_iter().for_each(|(index, ..)| reader.note(index, NOT_USED));
         let Reader { clouds, origin_tables, mut arrays, has_small_arrays, .. } = reader;
         arrays.values_mut().for_each(|names| *names = names.drain(..).unique().collect());
-        Ok(Self { clouds, origin_tables, stated_matrices, other_matrices, arrays, has_small_arrays })
+        Ok(Self {
+            clouds,
+            origin_tables,
+            stated_matrices,
+            other_matrices,
+            arrays,
+            has_small_arrays,
+        })
     }
 }
 
 impl<'a> Reader<'a> {
     /// The arrays that have no use yet, each with its place and its name.
     fn unread(&self) -> Vec<(usize, &'a str, Array<'a>)> {
-        let unread = self.sample.arrays.iter().enumerate().filter(|(index, _)| !self.is_read[*index]);
-        unread.filter_map(|(index, named)| Some((index, named.name.as_str(), named.array().ok()?))).collect()
+        let unread =
+            self.sample.arrays.iter().enumerate().filter(|(index, _)| !self.is_read[*index]);
+        unread
+            .filter_map(|(index, named)| Some((index, named.name.as_str(), named.array().ok()?)))
+            .collect()
     }
 
     fn note(&mut self, index: usize, what: &str) {
         self.is_read[index] = true;
-        self.arrays.entry(what.into()).or_default().push(names::pattern(&self.sample.arrays[index].name));
+        self.arrays
+            .entry(what.into())
+            .or_default()
+            .push(names::pattern(&self.sample.arrays[index].name));
     }
 
     fn is_stated(&self, name: &str) -> bool {
-        keys::OF_A_PAIR.contains(&name) || self.options.roles().iter().any(|(_, patterns)| lists(patterns, name))
+        keys::OF_A_PAIR.contains(&name)
+            || self.options.roles().iter().any(|(_, patterns)| lists(patterns, name))
     }
 
     fn check_names(&self) -> Result<()> {
         let all = || self.sample.arrays.iter().map(|named| named.name.as_str());
         for (key, patterns) in self.options.roles() {
-            if let Some(absent) = patterns.iter().find(|pattern| !all().any(|name| covers(pattern, name))) {
-                let problem = format!("`sample.{key}` names this array, which the sample does not have; {}", words::suggestion(absent, all()));
+            if let Some(absent) =
+                patterns.iter().find(|pattern| !all().any(|name| covers(pattern, name)))
+            {
+                let problem = format!(
+                    "`sample.{key}` names this array, which the sample does not have; {}",
+                    words::suggestion(absent, all())
+                );
                 return Err(self.sample.error(absent, problem));
             }
         }
         // The keys of a sample that was drawn from a dataset are the pipeline's own, not typed for us.
-        let typed = all().filter(|name| self.sample.get(keys::SCANS_READ_AT).is_none() && !self.is_stated(name));
-        for name in typed.filter(|name| name.len() < 32 && !name.ends_with(|last: char| last.is_ascii_digit())) {
-            let is_near = |key: &&str| self.sample.get(key).is_none() && strsim::damerau_levenshtein(&name.to_lowercase(), key) <= 2;
+        let typed = all()
+            .filter(|name| self.sample.get(keys::SCANS_READ_AT).is_none() && !self.is_stated(name));
+        for name in typed
+            .filter(|name| name.len() < 32 && !name.ends_with(|last: char| last.is_ascii_digit()))
+        {
+            let is_near = |key: &&str| {
+                self.sample.get(key).is_none()
+                    && strsim::damerau_levenshtein(&name.to_lowercase(), key) <= 2
+            };
             if let Some(key) = keys::OF_A_PAIR.into_iter().find(is_near) {
                 return Err(self.sample.error(name, format!("did you mean `{key}`? If not, give this array a role under `[sample]`, or add it to `sample.ignore`")));
             }
         }
-        let needs = [(keys::PRESENT_ORIGINS, keys::PRESENT_POINTS), (keys::FUTURE_ID, keys::FUTURE_POINTS), (keys::FUTURE_POINTS, keys::PRESENT_POINTS)];
-        let is_a_bare_pair = self.sample.get(keys::PRESENT_ID).is_some() && all().all(|name| keys::OF_A_PAIR.contains(&name));
-        match needs.into_iter().find(|(key, needed)| is_a_bare_pair && self.sample.get(key).is_some() && self.sample.get(needed).is_none()) {
-            Some((key, needed)) => Err(Error::in_file(&self.sample.path, format!("the key `{needed}` is missing; record it beside `{key}`"))),
+        let needs = [
+            (keys::PRESENT_ORIGINS, keys::PRESENT_POINTS),
+            (keys::FUTURE_ID, keys::FUTURE_POINTS),
+            (keys::FUTURE_POINTS, keys::PRESENT_POINTS),
+        ];
+        let is_a_bare_pair = self.sample.get(keys::PRESENT_ID).is_some()
+            && all().all(|name| keys::OF_A_PAIR.contains(&name));
+        match needs.into_iter().find(|(key, needed)| {
+            is_a_bare_pair && self.sample.get(key).is_some() && self.sample.get(needed).is_none()
+        }) {
+            Some((key, needed)) => Err(Error::in_file(
+                &self.sample.path,
+                format!("the key `{needed}` is missing; record it beside `{key}`"),
+            )),
             None => Ok(()),
         }
     }
 
     fn set_aside_texts(&mut self) -> Result<()> {
         for (index, named) in self.sample.arrays.iter().enumerate() {
-            let is_an_id = [keys::PRESENT_ID, keys::FUTURE_ID].contains(&named.name.as_str()) || lists(self.options.present.as_slice(), &named.name);
+            let is_an_id = [keys::PRESENT_ID, keys::FUTURE_ID].contains(&named.name.as_str())
+                || lists(self.options.present.as_slice(), &named.name);
             match named.array() {
-                Err(problem) if self.is_stated(&named.name) => return Err(self.sample.error(&named.name, problem)),
+                Err(problem) if self.is_stated(&named.name) => {
+                    return Err(self.sample.error(&named.name, problem));
+                }
                 Err(_) => self.note(index, NOT_READ),
                 Ok(array) if named.name == keys::NOT_STORED => {
                     self.is_read[index] = true;
-                    let names = array.texts().unwrap_or_default().into_iter().map(|line| names::pattern(line.split(": ").next().unwrap_or(&line)));
+                    let names = array
+                        .texts()
+                        .unwrap_or_default()
+                        .into_iter()
+                        .map(|line| names::pattern(line.split(": ").next().unwrap_or(&line)));
                     self.arrays.entry("not stored".into()).or_default().extend(names);
                 }
-                Ok(array) if is_an_id || array.kind() == Kind::Text || (named.name == keys::SCANS && array.kind() == Kind::Integer) => {
+                Ok(array)
+                    if is_an_id
+                        || array.kind() == Kind::Text
+                        || (named.name == keys::SCANS && array.kind() == Kind::Integer) =>
+                {
                     self.note(index, "ids and other text");
                 }
                 Ok(_) => {}
@@ -217,10 +267,20 @@ impl<'a> Reader<'a> {
     fn find_clouds(&mut self, small: SmallArrays) -> Result<(Vec<View<'a>>, Vec<usize>)> {
         let mut possible = Vec::new();
         for (index, name, array) in self.unread() {
-            let is_input = lists(&self.options.inputs, name) || (name == keys::PRESENT_POINTS && !lists(&self.options.targets, name));
-            let is_target = lists(&self.options.targets, name) || (name == keys::FUTURE_POINTS && !is_input);
-            let role = [(is_input && is_target, Role::Both), (is_input, Role::Input), (is_target, Role::Target)].into_iter().find_map(|(is, role)| is.then_some(role));
-            let is_taken = self.is_stated(name) || names::suggests_origins(name) || matrices::is_possible(&array) && matrices::read(&array).is_ok();
+            let is_input = lists(&self.options.inputs, name)
+                || (name == keys::PRESENT_POINTS && !lists(&self.options.targets, name));
+            let is_target =
+                lists(&self.options.targets, name) || (name == keys::FUTURE_POINTS && !is_input);
+            let role = [
+                (is_input && is_target, Role::Both),
+                (is_input, Role::Input),
+                (is_target, Role::Target),
+            ]
+            .into_iter()
+            .find_map(|(is, role)| is.then_some(role));
+            let is_taken = self.is_stated(name)
+                || names::suggests_origins(name)
+                || matrices::is_possible(&array) && matrices::read(&array).is_ok();
             // An image or a grid is not worth the walk over its rows.
             let is_a_grid = array.shape.len() > 2 && array.kind() != Kind::Float;
             if role.is_none() && (is_taken || is_a_grid || array.shape.len() < 2) {
@@ -228,24 +288,39 @@ impl<'a> Reader<'a> {
             }
             match View::of(array) {
                 Ok(view) => {
-                    let looks = role.map_or_else(|| clouds::looks(name, &view, small), |_| Looks::LikeAScene);
-                    self.has_small_arrays |= looks == Looks::LikeAFewRows && clouds::may_be_a_starved_cloud(name, &view);
+                    let looks = role
+                        .map_or_else(|| clouds::looks(name, &view, small), |_| Looks::LikeAScene);
+                    self.has_small_arrays |=
+                        looks == Looks::LikeAFewRows && clouds::may_be_a_starved_cloud(name, &view);
                     possible.push((index, role, view, looks));
                 }
-                Err(problem) if role.is_some() || (names::suggests_points(name) && problem.contains("limit")) => return Err(self.sample.error(name, problem)),
+                Err(problem)
+                    if role.is_some()
+                        || (names::suggests_points(name) && problem.contains("limit")) =>
+                {
+                    return Err(self.sample.error(name, problem));
+                }
                 Err(_) => {}
             }
         }
-        let scenes = possible.iter().filter(|own| own.3 == Looks::LikeAScene).map(|own| own.2.rows()).collect_vec();
+        let scenes = possible
+            .iter()
+            .filter(|own| own.3 == Looks::LikeAScene)
+            .map(|own| own.2.rows())
+            .collect_vec();
         let lengths = possible.iter().map(|own| own.2.rows()).counts();
         let (mut views, mut per_ray) = (Vec::new(), Vec::new());
         for (index, role, view, looks) in possible {
             match looks {
                 Looks::LikeAScene => {}
                 Looks::Small if !scenes.contains(&view.rows()) => {}
-                Looks::LikeWholeNumbers if scenes.is_empty() || (!self.options.metres_per_unit.is_empty() && view.array.kind() == Kind::Float) => {}
+                Looks::LikeWholeNumbers
+                    if scenes.is_empty()
+                        || (!self.options.metres_per_unit.is_empty()
+                            && view.array.kind() == Kind::Float) => {}
                 // With no cloud of its length, it is a cloud that was resampled from a few rays.
-                Looks::LikeRayOrigins if lengths[&view.rows()] == 1 && view.array.kind() == Kind::Float => {}
+                Looks::LikeRayOrigins
+                    if lengths[&view.rows()] == 1 && view.array.kind() == Kind::Float => {}
                 Looks::LikeRayOrigins => {
                     per_ray.push(index);
                     continue;
@@ -254,7 +329,9 @@ impl<'a> Reader<'a> {
                     self.note(index, "not used (voxel coordinates)");
                     continue;
                 }
-                Looks::LikeSomethingElse(what) if view.rows() >= 64 && view.array.kind() != Kind::Flag => {
+                Looks::LikeSomethingElse(what)
+                    if view.rows() >= 64 && view.array.kind() != Kind::Flag =>
+                {
                     self.note(index, &format!("not used ({what})"));
                     continue;
                 }
@@ -265,18 +342,27 @@ impl<'a> Reader<'a> {
         }
         self.convert_units();
         match self.clouds.len() {
-            0 => Err(Error::in_file(&self.sample.path, format!(
-                "no array looks like a cloud of points; the key `{}` is missing, and `sample.inputs` names none of those there ({})",
-                keys::PRESENT_POINTS,
-                words::some_of(self.sample.arrays.iter().map(|named| &named.name))
-            ))),
-            count if count > limits::CLOUDS_IN_SAMPLE => Err(Error::in_file(&self.sample.path, format!("it has {count} clouds, over the limit of {}", limits::CLOUDS_IN_SAMPLE))),
+            0 => Err(Error::in_file(
+                &self.sample.path,
+                format!(
+                    "no array looks like a cloud of points; the key `{}` is missing, and `sample.inputs` names none of those there ({})",
+                    keys::PRESENT_POINTS,
+                    words::some_of(self.sample.arrays.iter().map(|named| &named.name))
+                ),
+            )),
+            count if count > limits::CLOUDS_IN_SAMPLE => Err(Error::in_file(
+                &self.sample.path,
+                format!("it has {count} clouds, over the limit of {}", limits::CLOUDS_IN_SAMPLE),
+            )),
             _ => Ok((views, per_ray)),
         }
     }
 
     fn add_cloud(&mut self, position: usize, stated_role: Option<Role>, view: &View) {
-        let (name, points) = (self.sample.arrays[position].name.clone(), view.vectors(0..view.rows(), |point| narrow(&point)));
+        let (name, points) = (
+            self.sample.arrays[position].name.clone(),
+            view.vectors(0..view.rows(), |point| narrow(&point)),
+        );
         self.is_read[position] = true;
         self.clouds.push(Cloud {
             hinted_role: names::suggested_role(&name),
@@ -299,32 +385,43 @@ impl<'a> Reader<'a> {
         let Some(metres_from_units) = self.options.metres_from_units() else { return };
         let oddness = |extent_m: f64| (extent_m / USUAL_EXTENT_M).ln().abs();
         let unit_m = metres_from_units.linear[(0, 0)];
-        let gains = |cloud: &Cloud| oddness(extent(&cloud.points) * unit_m) < oddness(extent(&cloud.points));
+        let gains = |cloud: &Cloud| {
+            oddness(extent(&cloud.points) * unit_m) < oddness(extent(&cloud.points))
+        };
         let any_gains = self.clouds.iter().any(gains);
         for cloud in self.clouds.iter_mut().filter(|cloud| !any_gains || gains(cloud)) {
-            (cloud.points, cloud.metres_from_units) = (mapped(&cloud.points, &metres_from_units), metres_from_units);
+            (cloud.points, cloud.metres_from_units) =
+                (mapped(&cloud.points, &metres_from_units), metres_from_units);
         }
     }
 
     fn find_matrices(&mut self) -> Result<(Option<Matrices>, Vec<Matrices>)> {
         let unread = self.unread();
-        let of_a_pair = self.sample.get(keys::PRESENT_FROM_FUTURE).map(|_| keys::PRESENT_FROM_FUTURE.to_owned());
+        let of_a_pair = self
+            .sample
+            .get(keys::PRESENT_FROM_FUTURE)
+            .map(|_| keys::PRESENT_FROM_FUTURE.to_owned());
         let names = Some(self.options.matrices.clone()).filter(|names| !names.is_empty());
         let Some(names) = names.or(of_a_pair.map(|key| vec![key])) else {
             let possible = unread.iter().filter(|(.., array)| matrices::is_possible(array));
-            let all = possible.filter_map(|(_, name, array)| Some((*name, matrices::read(array).ok()?))).collect_vec();
+            let all = possible
+                .filter_map(|(_, name, array)| Some((*name, matrices::read(array).ok()?)))
+                .collect_vec();
             return Ok((None, matrices::families(&all)));
         };
         let mut transforms = Vec::new();
         for pattern in &names {
             let own = unread.iter().filter(|(_, name, _)| covers(pattern, name));
             for (index, name, array) in own.sorted_by(|a, b| natord::compare(a.1, b.1)) {
-                transforms.extend(matrices::read(array).map_err(|problem| self.sample.error(name, problem))?);
+                transforms.extend(
+                    matrices::read(array).map_err(|problem| self.sample.error(name, problem))?,
+                );
                 self.note(*index, "matrices that map the scans");
             }
         }
         let is_of_a_pair = names == [keys::PRESENT_FROM_FUTURE] && transforms.len() == 1;
-        let only_cloud = self.clouds.iter().position(|cloud| is_of_a_pair && cloud.name == keys::FUTURE_POINTS);
+        let only_cloud =
+            self.clouds.iter().position(|cloud| is_of_a_pair && cloud.name == keys::FUTURE_POINTS);
         Ok((Some(Matrices { names, transforms, only_cloud }), Vec::new()))
     }
 }

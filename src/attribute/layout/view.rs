@@ -29,10 +29,21 @@ impl<'a> View<'a> {
             let most = if axis + 1 == shape.len() { MOST_COLUMNS } else { MOST_CHANNELS };
             (3..=most).contains(&shape[axis])
         };
-        let Some(axis) = (0..shape.len()).rev().find(is_channels).filter(|_| shape.len() > 1) else {
+        let Some(axis) = (0..shape.len()).rev().find(is_channels).filter(|_| shape.len() > 1)
+        else {
             return match shape[..] {
-                [0] => Ok(Self { array, row_shape: vec![0], channels: 3, first: 0, channel_stride: 1, starts: Vec::new() }),
-                _ => Err(format!("expected N x 3 or a little wider, a row for each point, found the shape {}", array.shown_shape())),
+                [0] => Ok(Self {
+                    array,
+                    row_shape: vec![0],
+                    channels: 3,
+                    first: 0,
+                    channel_stride: 1,
+                    starts: Vec::new(),
+                }),
+                _ => Err(format!(
+                    "expected N x 3 or a little wider, a row for each point, found the shape {}",
+                    array.shown_shape()
+                )),
             };
         };
         let row_axes = || (0..shape.len()).filter(move |&other| other != axis);
@@ -60,9 +71,15 @@ impl<'a> View<'a> {
         rows.map(|row| number(self.starts[row] + channel * self.channel_stride)).collect()
     }
 
-    pub fn vectors<T>(&self, rows: impl Iterator<Item = usize>, convert: impl Fn(Vector) -> T) -> Vec<T> {
+    pub fn vectors<T>(
+        &self,
+        rows: impl Iterator<Item = usize>,
+        convert: impl Fn(Vector) -> T,
+    ) -> Vec<T> {
         let Ok(number) = self.array.number_reader() else { return Vec::new() };
-        let at = |row: usize, axis: usize| number(self.starts[row] + (self.first + axis) * self.channel_stride);
+        let at = |row: usize, axis: usize| {
+            number(self.starts[row] + (self.first + axis) * self.channel_stride)
+        };
         rows.map(|row| convert(Vector::new(at(row, 0), at(row, 1), at(row, 2)))).collect()
     }
 
@@ -77,11 +94,17 @@ impl<'a> View<'a> {
             return false;
         }
         let rows = some_rows(self.rows());
-        let [lead, x, y, z] = [0, 1, 2, 3].map(|channel| self.column(channel, rows.iter().copied()));
-        let real = || (0..rows.len()).filter(|&row| lead[row].is_finite() && (x[row] != y[row] || y[row] != z[row]));
+        let [lead, x, y, z] =
+            [0, 1, 2, 3].map(|channel| self.column(channel, rows.iter().copied()));
+        let real = || {
+            (0..rows.len())
+                .filter(|&row| lead[row].is_finite() && (x[row] != y[row] || y[row] != z[row]))
+        };
         let is_index = real().all(|row| lead[row].fract() == 0.0 && lead[row].abs() < 256.0)
             && (real().any(|row| x[row].fract() != 0.0) || real().all(|row| lead[row] == 0.0));
-        let is_range = |row: usize| (Vector::new(x[row], y[row], z[row]).norm() - lead[row]).abs() <= 0.01 * lead[row];
+        let is_range = |row: usize| {
+            (Vector::new(x[row], y[row], z[row]).norm() - lead[row]).abs() <= 0.01 * lead[row]
+        };
         real().count() > 0 && (is_index || real().all(is_range))
     }
 }

@@ -1,8 +1,8 @@
 //! A future that was augmented in its own frame.
 
+use crate::findings::placing;
 use crate::findings::{Check, Rule, Severity};
 use crate::sample::attribution::FutureAugmentation;
-use crate::findings::placing;
 
 pub const RULE: Rule = Rule {
     check: Check::Origins,

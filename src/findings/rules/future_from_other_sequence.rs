@@ -1,7 +1,7 @@
 //! A scan from beyond the end of the sequence.
 
-use crate::findings::{Audited, Check, Raised, Rule, Severity};
 use crate::checks::row::ConventionRow;
+use crate::findings::{Audited, Check, Raised, Rule, Severity};
 
 pub const RULE: Rule = Rule {
     check: Check::Distance,
@@ -17,7 +17,8 @@ fn other_sequence(audited: &Audited) -> Option<Raised> {
     // A pipeline is right to mask all of a scan that lies beyond the end of the sequence.
     let is_masked = |own: &ConventionRow| own.rays.as_ref().is_some_and(|rays| rays.valid == 0);
     let used = audited.gated_rows().filter(|(row, own)| row.is_matched() && !is_masked(own));
-    let crossing = Vec::from_iter(used.map(|(row, _)| row).filter(|row| row.other_sequence().is_some()));
+    let crossing =
+        Vec::from_iter(used.map(|(row, _)| row).filter(|row| row.other_sequence().is_some()));
     let row = *crossing.first()?;
     let message = format!(
         "In {} a scan is from another sequence than the present, such as one of {} beside a present of {}.",

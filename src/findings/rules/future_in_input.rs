@@ -15,9 +15,15 @@ pub const RULE: Rule = Rule {
 };
 
 fn leak(audited: &Audited) -> Option<Raised> {
-    let leaks = |cloud: &CloudRow| cloud.role == Role::Input && cloud.holds_a_later_scan() && !cloud.has_twins;
+    let leaks = |cloud: &CloudRow| {
+        cloud.role == Role::Input && cloud.holds_a_later_scan() && !cloud.has_twins
+    };
     let (samples, sample, cloud) = audited.clouds_where(leaks)?;
     let later = cloud.offsets.iter().filter(|horizon| horizon.offset > 0);
-    let message = format!("In {samples} the input `{}` holds a later scan than the present, at offset {}.", cloud.name, joined(later, ", "));
+    let message = format!(
+        "In {samples} the input `{}` holds a later scan than the present, at offset {}.",
+        cloud.name,
+        joined(later, ", ")
+    );
     Some(Raised::in_sample(sample, message))
 }

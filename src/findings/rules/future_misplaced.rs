@@ -1,7 +1,7 @@
 //! A future that is not where the poses put it.
 
-use crate::findings::{Check, Rule, Severity};
 use crate::findings::placing;
+use crate::findings::{Check, Rule, Severity};
 
 pub const RULE: Rule = Rule {
     check: Check::Distance,

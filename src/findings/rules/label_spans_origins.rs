@@ -17,9 +17,16 @@ pub const RULE: Rule = Rule {
 
 fn spans(audited: &Audited) -> Option<Raised> {
     let gate = audited.gates.max_origin_error_m;
-    let span_m = |cloud: &CloudRow| cloud.label_span_m.filter(|&span_m| cloud.is_target() && !cloud.has_origins && span_m > gate);
+    let span_m = |cloud: &CloudRow| {
+        cloud
+            .label_span_m
+            .filter(|&span_m| cloud.is_target() && !cloud.has_origins && span_m > gate)
+    };
     let (samples, ..) = audited.clouds_where(|cloud| span_m(cloud).is_some())?;
-    let all = audited.samples.iter().flat_map(|sample| sample.clouds.iter().map(move |cloud| (sample, cloud)));
+    let all = audited
+        .samples
+        .iter()
+        .flat_map(|sample| sample.clouds.iter().map(move |cloud| (sample, cloud)));
     let ((sample, cloud), worst) = stats::largest(all, |(_, cloud)| span_m(cloud))?;
     let message = format!(
         "In {samples} one label of `{}` covers scans whose sensors are over {gate} m apart, and {worst:.3} m in the worst. No one origin is right for all of that label's rays.",

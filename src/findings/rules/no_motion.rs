@@ -1,7 +1,7 @@
 //! A car that stands too still to show a pose fault.
 
-use crate::findings::{Audited, Check, Code, Raised, Rule, Severity};
 use crate::checks::row::PairRow;
+use crate::findings::{Audited, Check, Code, Raised, Rule, Severity};
 use crate::geometry::motion::MOVING_M;
 use crate::support::stats;
 use crate::support::words::counted;
@@ -18,7 +18,9 @@ pub const RULE: Rule = Rule {
 
 fn no_motion(audited: &Audited) -> Option<Raised> {
     // A sample that was not traced may well have moved, and has a finding of its own.
-    let is_untraced = [Code::SamplesUnmatched, Code::RowsUnexplained].into_iter().any(|code| audited.weighs(code) <= Severity::Inconclusive);
+    let is_untraced = [Code::SamplesUnmatched, Code::RowsUnexplained]
+        .into_iter()
+        .any(|code| audited.weighs(code) <= Severity::Inconclusive);
     if is_untraced || audited.placed_rows().any(|row| row.motion.is_moving()) {
         return None;
     }

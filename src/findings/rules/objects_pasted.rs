@@ -17,6 +17,11 @@ pub const RULE: Rule = Rule {
 fn pasted(audited: &Audited) -> Option<Raised> {
     let (samples, _, _) = audited.clouds_where(|cloud| cloud.pasted_rows > 0)?;
     let clouds = audited.samples.iter().flat_map(|sample| &sample.clouds);
-    let (cloud, share) = stats::largest(clouds, |cloud| stats::share(cloud.pasted_rows, cloud.rows))?;
-    Some(Raised::new(format!("In {samples} some rows look like pasted objects: up to {} of `{}`.", percent(share), cloud.name)))
+    let (cloud, share) =
+        stats::largest(clouds, |cloud| stats::share(cloud.pasted_rows, cloud.rows))?;
+    Some(Raised::new(format!(
+        "In {samples} some rows look like pasted objects: up to {} of `{}`.",
+        percent(share),
+        cloud.name
+    )))
 }

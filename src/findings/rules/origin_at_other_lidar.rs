@@ -15,10 +15,14 @@ pub const RULE: Rule = Rule {
 };
 
 fn at_other_lidar(audited: &Audited) -> Option<Raised> {
-    let (row, error_m) = stats::largest(audited.rows, |row| Some(row.origins.other_lidar?.error_m))?;
+    let (row, error_m) =
+        stats::largest(audited.rows, |row| Some(row.origins.other_lidar?.error_m))?;
     let message = format!(
         "In {} rays start at another lidar than their own. In the worst, {} of the rays are over {} m from theirs, and up to {error_m:.3} m.",
-        audited.out_of(audited.rows.iter().filter(|row| row.origins.other_lidar.is_some()), audited.rows),
+        audited.out_of(
+            audited.rows.iter().filter(|row| row.origins.other_lidar.is_some()),
+            audited.rows
+        ),
         percent(row.origins.other_lidar?.share),
         audited.gates.max_origin_error_m,
     );

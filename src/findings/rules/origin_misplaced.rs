@@ -1,12 +1,12 @@
 //! A ray origin that is not at its sensor.
 
-use crate::findings::{Audited, Check, Code, Evidence, Raised, Rule, Severity};
-use std::collections::BTreeSet;
 use crate::checks::origins::SCANS;
 use crate::checks::row::PairRow;
+use crate::findings::{Audited, Check, Code, Evidence, Raised, Rule, Severity};
 use crate::sample::attribution::FutureAugmentation;
 use crate::support::stats;
 use crate::support::words::{joined, percent};
+use std::collections::BTreeSet;
 
 pub const RULE: Rule = Rule {
     check: Check::Origins,
@@ -29,7 +29,9 @@ fn misplaced(audited: &Audited) -> Option<Raised> {
         (FutureAugmentation::BeforeMapping, Code::AugmentedBeforeMapping),
     ]
     .into_iter()
-    .filter(|&(_, code)| audited.evidence == Evidence::Recorded && audited.weighs(code) == Severity::Error)
+    .filter(|&(_, code)| {
+        audited.evidence == Evidence::Recorded && audited.weighs(code) == Severity::Error
+    })
     .map(|(how, _)| how)
     .collect();
 
@@ -46,10 +48,14 @@ fn misplaced(audited: &Audited) -> Option<Raised> {
         let sentence = format!(
             "The {} origin is over {gate} m from its place in {}, and {worst:.3} m in the worst{}{}.{}",
             if SCANS[scan] == "future" && row.is_sweep { "past" } else { SCANS[scan] },
-            audited.out_of(over.iter().copied(), audited.rows.iter().filter(|row| error(row).is_some())),
+            audited.out_of(
+                over.iter().copied(),
+                audited.rows.iter().filter(|row| error(row).is_some())
+            ),
             if causes.is_empty() { "" } else { ": " },
             joined(causes, "; or "),
-            share_of_rays(audited, scan).map_or(String::new(), |share| format!(" That is {} of the rays.", percent(share))),
+            share_of_rays(audited, scan)
+                .map_or(String::new(), |share| format!(" That is {} of the rays.", percent(share))),
         );
         Some((row, worst, sentence))
     };
@@ -65,7 +71,8 @@ fn at_risk(audited: &Audited) -> Option<Raised> {
         "The augmentation moves the points but not their origin (`skips`). The sampled draws happened to keep it within {gate} m \
          of its place, but other draws of the same steps put it {worst:.3} m away."
     );
-    (worst > gate && audited.weighs(Code::FutureNotAugmented) != Severity::Error).then(|| Raised::at(row, message))
+    (worst > gate && audited.weighs(Code::FutureNotAugmented) != Severity::Error)
+        .then(|| Raised::at(row, message))
 }
 
 /// The share of all recorded rays whose origin is over the gate.
@@ -73,6 +80,7 @@ fn share_of_rays(audited: &Audited, scan: usize) -> Option<f64> {
     let counts = audited.rows.iter().filter_map(|row| {
         Some((row.origins.origin_share_over_gate.into_array()[scan]?, row.recorded.as_ref()?.rows?))
     });
-    let (over, all) = counts.fold((0.0, 0), |(over, all), (share, rays)| (over + share * rays as f64, all + rays));
+    let (over, all) = counts
+        .fold((0.0, 0), |(over, all), (share, rays)| (over + share * rays as f64, all + rays));
     stats::share_of(over, all)
 }

@@ -1,9 +1,9 @@
 //! Something about the pipeline that neither the config nor the samples tell.
 
 use crate::findings::{Audited, Check, Evidence, Raised, Rule, Severity};
-use itertools::Itertools;
 use crate::support::stats;
 use crate::support::words::{joined, some_of};
+use itertools::Itertools;
 
 pub const RULE: Rule = Rule {
     check: Check::Evidence,
@@ -43,7 +43,8 @@ fn unnamed_matrices(audited: &Audited) -> Option<Raised> {
     let unmapped = || audited.samples.iter().filter(|sample| !sample.unnamed_matrices.is_empty());
     // Where the car drove straight, other arrays may happen to fit too.
     let counts = unmapped().counts_by(|sample| &sample.unnamed_matrices);
-    let (sample, _) = stats::largest(unmapped(), |sample| Some(counts[&sample.unnamed_matrices] as f64))?;
+    let (sample, _) =
+        stats::largest(unmapped(), |sample| Some(counts[&sample.unnamed_matrices] as f64))?;
     let value = match &sample.unnamed_matrices[..] {
         [only] => serde_json::json!(only),
         several => serde_json::json!(several),

@@ -1,8 +1,8 @@
 //! A known fault that these samples happen to keep under the gate.
 
-use crate::findings::{Audited, Check, Code, Raised, Rule, Severity};
 use crate::checks::row::PairRow;
 use crate::findings::placing;
+use crate::findings::{Audited, Check, Code, Raised, Rule, Severity};
 use crate::support::stats;
 
 /// A recorded error must be this many times the fit's own before a fault is blamed for it.
@@ -16,16 +16,22 @@ pub const RULE: Rule = Rule {
     why: "Some faults are nearly zero on a straight road or at low speed. The fault is still in the \
         code, and misplaces scans in the first turn.",
     mend: "Map each scan by `inv(world_from_present) * world_from_scan`.",
-    test: |audited| [(false, Code::FutureMisplaced), (true, Code::SweepMisplaced)].into_iter().find_map(|(of_sweeps, code)| {
-        audited.raised(code).is_none().then(|| present(audited, of_sweeps)).flatten()
-    }),
+    test: |audited| {
+        [(false, Code::FutureMisplaced), (true, Code::SweepMisplaced)].into_iter().find_map(
+            |(of_sweeps, code)| {
+                audited.raised(code).is_none().then(|| present(audited, of_sweeps)).flatten()
+            },
+        )
+    },
 };
 
 fn present(audited: &Audited, of_sweeps: bool) -> Option<Raised> {
     let rows = Vec::from_iter(audited.rows.iter().filter(|row| row.is_sweep == of_sweeps));
     let clear_error = |row: &&&PairRow| {
         let error_m = placing::pose_error_m(audited, row)?;
-        let is_clear = row.recorded.as_ref().is_none_or(|own| row.motion.is_moving() && error_m > CLEAR * own.precision_m.max(0.001));
+        let is_clear = row.recorded.as_ref().is_none_or(|own| {
+            row.motion.is_moving() && error_m > CLEAR * own.precision_m.max(0.001)
+        });
         is_clear.then_some(error_m)
     };
     let (&row, worst) = stats::largest(&rows, clear_error)?;
@@ -33,7 +39,10 @@ fn present(audited: &Audited, of_sweeps: bool) -> Option<Raised> {
     faults.iter().any(|list| !list.is_empty()).then_some(())?;
     // Where the rest is misplaced by the same fault, that finding has named it.
     let other = if of_sweeps { Code::FutureMisplaced } else { Code::SweepMisplaced };
-    if audited.raised(other).is_some_and(|other| faults.iter().any(|own| other.faults.contains(own))) {
+    if audited
+        .raised(other)
+        .is_some_and(|other| faults.iter().any(|own| other.faults.contains(own)))
+    {
         return None;
     }
     let message = format!(

@@ -1,7 +1,7 @@
 //! Dataset poses that do not explain the scans.
 
-use crate::findings::{Audited, Check, Raised, Rule, Severity};
 use crate::checks::row::{ConventionRow, PairRow};
+use crate::findings::{Audited, Check, Raised, Rule, Severity};
 use crate::geometry::motion::{MOVING_M, OVERLAPPING_M};
 use crate::sample::played::conventions::{CORRECTED, NONE};
 use crate::support::stats;

@@ -19,7 +19,9 @@ pub const RULE: Rule = Rule {
 
 fn hit_ego(audited: &Audited) -> Option<Raised> {
     let counted = || {
-        audited.gated_rows().filter_map(|(row, own)| Some((row, own.rays.as_ref()?.hit_ego?, own.rays.as_ref()?.valid)))
+        audited.gated_rows().filter_map(|(row, own)| {
+            Some((row, own.rays.as_ref()?.hit_ego?, own.rays.as_ref()?.valid))
+        })
     };
     let (hits, valid) =
         counted().fold((0, 0), |(hits, valid), pair| (hits + pair.1, valid + pair.2));
@@ -28,7 +30,11 @@ fn hit_ego(audited: &Audited) -> Option<Raised> {
     let message = format!(
         "{} of the valid rays ({hits} of {valid}) end within `dataset.min_range_m` of the sensor (a warning over {}, an error over {}).",
         percent(share),
-        percent(WARNING_SHARE), percent(ERROR_SHARE)
+        percent(WARNING_SHARE),
+        percent(ERROR_SHARE)
     );
-    Some(Raised { severity: (share <= ERROR_SHARE).then_some(Severity::Warning), ..Raised::at(row, message) })
+    Some(Raised {
+        severity: (share <= ERROR_SHARE).then_some(Severity::Warning),
+        ..Raised::at(row, message)
+    })
 }

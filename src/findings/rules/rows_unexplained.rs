@@ -1,7 +1,7 @@
 //! Rows that were traced to no scan.
 
-use crate::findings::{Audited, Check, Code, Raised, Rule, Severity};
 use super::samples_unmatched::is_unmatched;
+use crate::findings::{Audited, Check, Code, Raised, Rule, Severity};
 use crate::sample::clouds::{CloudRow, SampleRow};
 use crate::support::stats;
 use crate::support::words::percent;
@@ -21,11 +21,23 @@ fn unexplained<'a>(audited: &Audited<'a>) -> Option<Raised> {
     let gate = audited.gates.max_unexplained_share;
     // A target of a few rays is reported as starved.
     let is_starved = audited.weighs(Code::FutureRaysStarved) == Severity::Error;
-    let is_over = |cloud: &&CloudRow| cloud.unexplained_share > gate && !(is_starved && cloud.is_target() && cloud.rows < audited.gates.min_valid_rays);
+    let is_over = |cloud: &&CloudRow| {
+        cloud.unexplained_share > gate
+            && !(is_starved && cloud.is_target() && cloud.rows < audited.gates.min_valid_rays)
+    };
     let matched = audited.samples.iter().filter(|sample| !is_unmatched(audited, sample));
-    let worst_cloud = |sample: &'a SampleRow| Some((sample, stats::largest(sample.clouds.iter().filter(is_over), |cloud| Some(cloud.unexplained_share))?.0));
+    let worst_cloud = |sample: &'a SampleRow| {
+        Some((
+            sample,
+            stats::largest(sample.clouds.iter().filter(is_over), |cloud| {
+                Some(cloud.unexplained_share)
+            })?
+            .0,
+        ))
+    };
     let over = Vec::from_iter(matched.filter_map(worst_cloud));
-    let (&(sample, cloud), share) = stats::largest(&over, |(_, cloud)| Some(cloud.unexplained_share))?;
+    let (&(sample, cloud), share) =
+        stats::largest(&over, |(_, cloud)| Some(cloud.unexplained_share))?;
     let message = format!(
         "In {} over {} of a cloud's rows were traced to no scan. In the worst, {} of `{}` is unexplained and {} explained. {}",
         audited.out_of_samples(over.len()),

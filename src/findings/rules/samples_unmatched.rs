@@ -20,11 +20,17 @@ pub const RULE: Rule = Rule {
 /// Too few rays to match are one symptom of starving, and no second problem.
 pub fn is_unmatched(audited: &Audited, sample: &SampleRow) -> bool {
     let has_rows = |rows: usize| rows >= audited.gates.min_valid_rays.max(1);
-    !sample.is_matched || sample.clouds.iter().any(|cloud| cloud.unexplained_share == 1.0 && cloud.name == keys::FUTURE_POINTS && has_rows(cloud.rows))
+    !sample.is_matched
+        || sample.clouds.iter().any(|cloud| {
+            cloud.unexplained_share == 1.0
+                && cloud.name == keys::FUTURE_POINTS
+                && has_rows(cloud.rows)
+        })
 }
 
 fn unmatched(audited: &Audited) -> Option<Raised> {
-    let failed = Vec::from_iter(audited.samples.iter().filter(|sample| is_unmatched(audited, sample)));
+    let failed =
+        Vec::from_iter(audited.samples.iter().filter(|sample| is_unmatched(audited, sample)));
     let sample = *failed.first()?;
     let (cloud, _) = stats::largest(&sample.clouds, |cloud| Some(cloud.unexplained_share))?;
     let detail = match &cloud.unexplained {
@@ -32,6 +38,12 @@ fn unmatched(audited: &Audited) -> Option<Raised> {
         None if cloud.unexplained_share < 1.0 => "In the first, the rows are of other scans than the present that the sample names, so its id is wrong.".into(),
         None => "Likely causes: a wrong id, or normalised units.".into(),
     };
-    let message = format!("In {} a cloud matches no scan, so its pose and origins went unchecked. {detail}", audited.out_of_samples(failed.len()));
-    Some(Raised { is_firm: failed.len() == audited.samples.len(), ..Raised::in_sample(sample, message) })
+    let message = format!(
+        "In {} a cloud matches no scan, so its pose and origins went unchecked. {detail}",
+        audited.out_of_samples(failed.len())
+    );
+    Some(Raised {
+        is_firm: failed.len() == audited.samples.len(),
+        ..Raised::in_sample(sample, message)
+    })
 }

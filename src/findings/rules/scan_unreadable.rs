@@ -1,9 +1,9 @@
 //! A scan that cannot be read.
 
-use crate::findings::{Audited, Check, Raised, Rule, Severity};
-use std::collections::BTreeMap;
 use crate::dataset::sequence::Skip;
+use crate::findings::{Audited, Check, Raised, Rule, Severity};
 use crate::support::words::{counted, joined};
+use std::collections::BTreeMap;
 
 pub const RULE: Rule = Rule {
     check: Check::Evidence,

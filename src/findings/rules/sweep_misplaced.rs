@@ -1,7 +1,7 @@
 //! A past scan that is not where the poses put it.
 
-use crate::findings::{Audited, Check, Code, Raised, Rule, Severity};
 use crate::findings::placing;
+use crate::findings::{Audited, Check, Code, Raised, Rule, Severity};
 
 pub const RULE: Rule = Rule {
     check: Check::Distance,
@@ -16,7 +16,8 @@ fn misplaced(audited: &Audited) -> Option<Raised> {
     let raised = placing::misplaced(audited, |row| row.is_sweep, "a past scan is")?;
     // One mistake in the code often misplaces the history and the future alike.
     let of_future = audited.raised(Code::FutureMisplaced).map(|future| future.faults);
-    let is_shared = of_future.is_some_and(|future| raised.faults.iter().any(|own| future.contains(own)));
+    let is_shared =
+        of_future.is_some_and(|future| raised.faults.iter().any(|own| future.contains(own)));
     let summary = "Past scans are misplaced in the same way.";
     Some(Raised { part_of: is_shared.then(|| (Code::FutureMisplaced, summary.into())), ..raised })
 }

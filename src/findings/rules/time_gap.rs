@@ -1,7 +1,7 @@
 //! Scans that are further apart in time than usual.
 
-use crate::findings::{Audited, Check, Raised, Rule, Severity};
 use crate::checks::row::PairRow;
+use crate::findings::{Audited, Check, Raised, Rule, Severity};
 use crate::support::stats;
 
 const LONGEST_GAP: f64 = 1.5;

@@ -15,6 +15,9 @@ pub const RULE: Rule = Rule {
 fn wrong(audited: &Audited) -> Option<Raised> {
     let (samples, sample, cloud) = audited.clouds_where(|cloud| cloud.label_problem.is_some())?;
     let (labels, problem) = (cloud.labels.as_ref()?, cloud.label_problem.as_ref()?);
-    let message = format!("In {samples} the time labels of `{}` ({labels}) are wrong: {problem}.", cloud.name);
+    let message = format!(
+        "In {samples} the time labels of `{}` ({labels}) are wrong: {problem}.",
+        cloud.name
+    );
     Some(Raised::in_sample(sample, message))
 }

@@ -17,10 +17,18 @@ pub struct Near {
 
 impl ScanTree {
     /// For each query, the `K` nearest points within `reach`, nearest first. Equal points count once.
-    pub fn nearest_few<const K: usize>(&self, queries: &[Point], reach: f32) -> Vec<[Option<Near>; K]> {
+    pub fn nearest_few<const K: usize>(
+        &self,
+        queries: &[Point],
+        reach: f32,
+    ) -> Vec<[Option<Near>; K]> {
         let mut found = vec![[None; K]; queries.len()];
         dispatch!(Level::new(), simd => self.fill_few(simd, queries, reach, &mut found));
-        found.as_flattened_mut().iter_mut().flatten().for_each(|near| near.distance = near.distance.sqrt());
+        found
+            .as_flattened_mut()
+            .iter_mut()
+            .flatten()
+            .for_each(|near| near.distance = near.distance.sqrt());
         found
     }
 
@@ -46,7 +54,10 @@ impl ScanTree {
                         let lane = lanes.trailing_zeros() as usize;
                         lanes &= lanes - 1;
                         let point = [packet[0][lane], packet[1][lane], packet[2][lane]];
-                        insert(few, Near { point, index: place * LANES + lane, distance: squared[lane] });
+                        insert(
+                            few,
+                            Near { point, index: place * LANES + lane, distance: squared[lane] },
+                        );
                         bound = few[K - 1].map_or(bound, |last| last.distance);
                     }
                 }

@@ -36,7 +36,7 @@ pub fn rays(report: &Report) -> Result<Figure> {
         let (value, out_of) = (row.rays.valid.as_ref()?.mean, row.rays.sampled.as_ref()?.mean);
         let [valid, sampled] = [value, out_of].map(|rays| Unit::Rays.format(Some(rays)));
         let label =
-            format!("{}: {valid} of {sampled}", row_name(report, row.offset, &row.convention));
+            format!("{}: {valid} of {sampled}", row_name(report, row.horizon(), &row.convention));
         Some(Bar { label, value, out_of, colour: colour(report, &row.convention), mark: None })
     });
     let bars: Vec<Bar> = bars.collect();
@@ -55,7 +55,7 @@ pub fn distance(report: &Report) -> Result<Figure> {
     let end = 1.1 * means().filter(|&mean| mean <= OFF_SCALE * least).fold(0.1, f64::max);
     let bars = rows.iter().map(|row| {
         let mean = row.structure.as_ref().map(|stat| stat.mean);
-        let floor = report.floor.iter().find(|floor| floor.offset == row.offset);
+        let floor = report.floor.iter().find(|floor| floor.horizon() == row.offset);
         let unit = match mean {
             None => "",
             Some(mean) if mean > end => " m, off the scale",

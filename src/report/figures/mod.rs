@@ -75,8 +75,12 @@ fn heading(area: &Area, text: &str) -> Drawn {
 }
 
 /// The convention's name, marked if it is gated, with its offset if there are several.
-fn row_name(report: &Report, offset: i32, convention: &str) -> String {
-    let several = report.summary.iter().any(|row| row.offset != offset);
+fn row_name(
+    report: &Report,
+    offset: crate::dataset::timeline::Horizon,
+    convention: &str,
+) -> String {
+    let several = report.summary.iter().any(|row| row.horizon() != offset);
     let gated = if report.gated() == Some(convention) { " (gated)" } else { "" };
     format!(
         "{convention}{gated}{}",

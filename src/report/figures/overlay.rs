@@ -97,7 +97,9 @@ impl Overlay {
             )?;
             write(
                 area,
-                &format!("{} of {} rays valid", own.rays.valid, own.rays.sampled),
+                &own.rays.as_ref().map_or(String::new(), |rays| {
+                    format!("{} of {} rays valid", rays.valid, rays.sampled)
+                }),
                 (8, 41),
                 BLACK,
             )?;

@@ -7,8 +7,8 @@ use super::{
     write,
 };
 use crate::checks::row::{ConventionRow, PairRow};
-use crate::sample::played::conventions::CORRECTED;
 use crate::report::Report;
+use crate::sample::played::conventions::CORRECTED;
 use crate::support::error::Result;
 use crate::support::random::spread;
 

@@ -195,7 +195,8 @@ fn scope(report: &Report) -> String {
 /// What was made of each array of a recording, a line for each cloud and for each kind of the rest.
 fn arrays(report: &Report) -> Vec<String> {
     let quoted = |names: &[String]| some_of(names.iter().map(|name| format!("`{name}`")));
-    let clouds = report.clouds.iter().map(|cloud| format!("`{}`: {}.", cloud.name, cloud.in_words()));
+    let clouds =
+        report.clouds.iter().map(|cloud| format!("`{}`: {}.", cloud.name, cloud.in_words()));
     let others = report.arrays.iter().map(|(what, names)| format!("{}: {what}.", quoted(names)));
     clouds.chain(others).filter(|_| report.evidence == Evidence::Recorded).collect()
 }
@@ -224,7 +225,11 @@ fn grounds(report: &Report) -> String {
         all => format!(". Not checked: {}.", joined(all, "; ")),
     };
     let pairs = counted(report.pairs.len(), "pair");
-    format!("on {} evidence: {samples}{pairs}{shard}{}{not_checked}", report.evidence, joined(counts, ""))
+    format!(
+        "on {} evidence: {samples}{pairs}{shard}{}{not_checked}",
+        report.evidence,
+        joined(counts, "")
+    )
 }
 
 /// The labelled lines under a finding's message. Formulas and paths are marked `true`, as code.
@@ -245,7 +250,8 @@ fn finding_lines(finding: &Finding) -> Vec<(&'static str, String, bool)> {
             ("read at", worst.read_at.as_ref()),
             ("sample", worst.sample.as_ref()),
         ];
-        let known = places.into_iter().filter_map(|(label, text)| Some((label, text?.clone(), true)));
+        let known =
+            places.into_iter().filter_map(|(label, text)| Some((label, text?.clone(), true)));
         lines.extend(known.filter(|(_, text, _)| !text.is_empty()));
     }
     lines.push(("mend", finding.mend.clone(), false));

@@ -22,8 +22,7 @@ pub fn render(page: &Page) -> String {
     if page.details {
         tables.extend(page.detail_tables());
     }
-    let mut blocks: Vec<String> =
-        page.judged.iter().map(|report| opening(report)).collect();
+    let mut blocks: Vec<String> = page.judged.iter().map(|report| opening(report)).collect();
     blocks.extend(tables.iter().map(table));
     blocks.extend(page.judged.map(diagnosis));
     blocks.join("\n")
@@ -31,7 +30,8 @@ pub fn render(page: &Page) -> String {
 
 fn opening(report: &Report) -> String {
     let arrays: String = arrays(report).iter().map(|line| paragraph("  ", line)).collect();
-    let heading = if arrays.is_empty() { String::new() } else { format!("{BOLD}Arrays{BOLD:#}\n{arrays}\n") };
+    let heading =
+        if arrays.is_empty() { String::new() } else { format!("{BOLD}Arrays{BOLD:#}\n{arrays}\n") };
     heading + &paragraph("", &scope(report))
 }
 

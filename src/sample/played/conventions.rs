@@ -5,9 +5,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::reference::faults::Fault;
 use crate::dataset::Dataset;
 use crate::dataset::formats::Format;
+use crate::reference::faults::Fault;
 use crate::support::error::{Error, Result, require};
 use crate::support::words;
 

@@ -98,9 +98,11 @@ impl Player<'_> {
             let mut target = part(future, TARGET, mapping)?;
             let draw = Draw::new(&target.scan, self.rays, self.volume, drawn, &mut random("rays"));
             let sensors = [present.scan.sensor, mapping * target.scan.sensor];
-            let (at_even_odds, mut random) = (self.augmentation.at_even_odds(), random("origin trials"));
+            let (at_even_odds, mut random) =
+                (self.augmentation.at_even_odds(), random("origin trials"));
             let trials = (0..self.origin_trials).map(|_| at_even_odds.draw(&mut random));
-            target.origin_risk_m = trials.map(|trial| origin_error_m(&trial, sensors)).reduce(f64::max);
+            target.origin_risk_m =
+                trials.map(|trial| origin_error_m(&trial, sensors)).reduce(f64::max);
             target.rays = Some((draw.rays(mapping), draw));
             parts.push(target);
         }
@@ -111,7 +113,14 @@ impl Player<'_> {
             ..SampleRow::default()
         };
         let present = Some(present);
-        Ok(Attribution { sample, present, parts, scale: 1.0, unexplained: Vec::new(), fingerprint: None })
+        Ok(Attribution {
+            sample,
+            present,
+            parts,
+            scale: 1.0,
+            unexplained: Vec::new(),
+            fingerprint: None,
+        })
     }
 }
 
