@@ -4,7 +4,9 @@ use std::io::{Cursor, Write};
 use std::path::Path;
 use std::sync::LazyLock;
 
-use lidar_audit::internals::{SampleFile, ScanTree, find_augmentation};
+use lidar_audit::internals::{
+    Layout, Probes, ScanTree, SmallArrays, Transform, find_similarity, read_sample,
+};
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 const KEYS: [&str; 8] = [
@@ -36,11 +38,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 fn read(archive: &[u8]) {
-    let Ok(mut file) = SampleFile::new(Path::new("sample.npz"), Cursor::new(archive)) else {
+    let Ok(sample) = read_sample(Path::new("sample.npz"), Cursor::new(archive), |_, _| true) else {
         return;
     };
-    let _ = file.ids();
-    if let Ok(sample) = file.sample() {
-        find_augmentation(&SCAN, &sample.present.points);
+    let layout = Layout::of(&sample, &Default::default(), SmallArrays::MayBeClouds);
+    for cloud in layout.iter().flat_map(|layout| &layout.clouds) {
+        find_similarity(&SCAN, &Probes::new(&cloud.real_points()), Transform::IDENTITY);
     }
 }

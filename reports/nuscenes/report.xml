@@ -49,7 +49,7 @@ note[code-not-observed]
   This audits what the config says. The pipeline&apos;s code was not run.
   mend    To audit the code itself, record its samples and pass `--recording DIR`.
 
-PASS on declared evidence: 13 pairs
+PASS on declared evidence: 13 pairs. Not checked: the pipeline&apos;s code.
 </system-out>
   </testsuite>
 </testsuites>

@@ -55,14 +55,14 @@ warning[time-gap]
   In 1 of 16 pairs the time between the scans is over 1.5 times the usual: 1.00 s against 0.50 s in
   the worst.
   present data/000001/lidar_roof/1616100003000.bin
-  future  data/000001/lidar_roof/1616100004000.bin
+  scan    data/000001/lidar_roof/1616100004000.bin
   mend    Choose futures by timestamp, or leave out the pairs that span a gap.
 
 note[code-not-observed]
   This audits what the config says. The pipeline&apos;s code was not run.
   mend    To audit the code itself, record its samples and pass `--recording DIR`.
 
-PASS on declared evidence: 16 pairs, 2 warnings
+PASS on declared evidence: 16 pairs, 2 warnings. Not checked: the pipeline&apos;s code.
 </system-out>
   </testsuite>
 </testsuites>

@@ -7,7 +7,7 @@ use crate::attribute::fit::{self, EXACT_M};
 use crate::attribute::layout::{Cloud, Layout};
 use crate::geometry::search::ScanTree;
 use crate::geometry::wording::in_words;
-use crate::geometry::{Point, Transform, Vector, narrow, selected, widen};
+use crate::geometry::{Point, Transform, Vector, narrow, widen};
 
 pub struct Difference {
     /// `augmentation`, or the name of an array.
@@ -92,8 +92,7 @@ fn compare_points(
     {
         return (Some(Transform::IDENTITY), None);
     }
-    let [a, b] = [a, b]
-        .map(|cloud| selected(&cloud.points, &cloud.is_padding.iter().map(|is| !is).collect_vec()));
+    let [a, b] = [a, b].map(Cloud::real_points);
     let rows = format!("{} and {} rows", a.len(), b.len());
     let tree = ScanTree::new(a.clone());
     let guess = likeliest.map_or(Transform::IDENTITY, |b_from_a| b_from_a.inverse());

@@ -244,7 +244,6 @@ fn warnings_name_what_the_audit_could_not_show() {
     assert_has(message(&report, "time-gap"), &["1 of 16", "1.00 s against 0.50 s"]);
     assert_has(message(&nuscenes(&["pairs.offsets=[1, 50]"]), "pairs-skipped"), &["offset 50"]);
     for (setting, code) in [
-        ("rays.min_range_m=0", "rays-hit-ego"),
         ("dataset.sequences=scene-0002", "turns-not-exercised"),
         ("augmentation.steps=[]", "origins-not-exercised"),
     ] {
@@ -306,4 +305,23 @@ fn declared_sweeps_get_rows_of_their_own() {
     let with_future = nuscenes(&["pairs.sweeps=2"]);
     let of_future = |report: &serde_json::Value| report["summary"][2].clone();
     assert_eq!(of_future(&with_future), of_future(&nuscenes(&[])));
+}
+
+#[test]
+fn rays_that_end_on_the_car_are_a_warning_and_then_an_error() {
+    let share = |report: &serde_json::Value| {
+        let total = |name| {
+            list(&of_pairs(report, &format!("/conventions/corrected/rays/{name}")))
+                .iter()
+                .map(number)
+                .sum::<f64>()
+        };
+        total("hit_ego") / total("valid")
+    };
+    let (many, some) = (nuscenes(&["rays.min_range_m=0"]), nuscenes(&["rays.min_range_m=0.6"]));
+    assert!(share(&many) > 0.2 && (0.05..0.2).contains(&share(&some)), "{}", share(&some));
+    assert_eq!(
+        (codes(&many, "error"), codes(&some, "warning")),
+        (vec!["rays-hit-ego"], vec!["rays-hit-ego"])
+    );
 }

@@ -17,7 +17,7 @@ use self::labels::Labels;
 use self::matrices::Matrices;
 use self::view::View;
 use crate::dataset::array::{Array, Kind};
-use crate::geometry::{Point, Transform, Vector, is_real, mapped, narrow};
+use crate::geometry::{Point, Transform, Vector, is_real, mapped, narrow, selected};
 use crate::sample::clouds::{NOT_READ, NOT_USED, Role};
 use crate::sample::options::{SampleOptions, covers, lists};
 use crate::sample::{Sample, keys};
@@ -85,6 +85,11 @@ impl Cloud {
     pub fn label_ranks(&self) -> impl Iterator<Item = Option<usize>> + use<> {
         let count = self.labels.as_ref().map(|labels| labels.values.len());
         (0..count.unwrap_or(1)).map(move |rank| count.map(|_| rank))
+    }
+
+    /// Without its padding.
+    pub fn real_points(&self) -> Vec<Point> {
+        selected(&self.points, &self.is_padding.iter().map(|is| !is).collect_vec())
     }
 
     pub fn label_of(&self, row: usize) -> Option<f64> {

@@ -14,7 +14,7 @@ pub fn render(page: &Page) -> String {
             grounds(report),
             escaped(&scope(report))
         ));
-        blocks.extend(report.findings.iter().map(finding));
+        blocks.extend(report.shown_findings().map(finding));
     }
     blocks.extend(page.leading_tables().iter().map(table));
     let details: Vec<String> = page.detail_tables().iter().map(table).collect();
