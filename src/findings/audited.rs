@@ -30,6 +30,8 @@ pub struct Audited<'a> {
     /// Whether `rays.volume` is the dataset's default.
     pub volume_is_assumed: bool,
     pub augmentation: &'a AugmentationOptions,
+    /// A sentence on each thing that training reads and the audit does not.
+    pub unaudited: &'a [String],
     pub gates: &'a Gates,
 }
 

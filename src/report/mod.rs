@@ -120,6 +120,7 @@ impl Measured {
             rays: &config.rays,
             volume_is_assumed: self.assumed.iter().any(|key| key == "rays.volume"),
             augmentation: &config.augmentation,
+            unaudited: &config.unaudited,
             gates: &config.gates,
         }
     }

@@ -9,7 +9,8 @@ pub const RULE: Rule = Rule {
     check: Check::Evidence,
     severity: Severity::Inconclusive,
     when: "There is no recording, and `pose.convention` is unstated, or there are augmentation \
-        steps and `skips` is unstated, or a training config has a transform that is not understood. \
+        steps and `skips` is unstated, or a training config has a transform that is not understood, \
+        or names data that was not audited, such as a missing info file. \
         Or recorded scans are each in their own frame, and `sample.matrices` does not name the array that maps them.",
     why: "Nothing passes on an assumption. The tables show what each convention would do, but not \
         which one is the pipeline's. Without a convention no row is gated, and `gates.allow` does \
@@ -33,7 +34,8 @@ fn undeclared(audited: &Audited) -> Option<Raised> {
         ),
         (!augmentation.unknown.is_empty(), &unknown),
     ];
-    let message = joined(gaps.into_iter().filter_map(|(is_open, gap)| is_open.then_some(gap)), " ");
+    let open = gaps.into_iter().filter_map(|(is_open, gap)| is_open.then_some(gap));
+    let message = joined(open.chain(audited.unaudited.iter().map(String::as_str)), " ");
     (audited.evidence == Evidence::Declared && !message.is_empty())
         .then(|| Raised { is_firm: audited.gated.is_none(), ..Raised::new(message) })
 }

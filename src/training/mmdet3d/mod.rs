@@ -96,10 +96,11 @@ fn augmentation(
 /// Training runs from the top of the repository, which is somewhere above the config.
 pub fn working_folder(root: &Node, written: &str) -> PathBuf {
     let mut above = folders::above(&root.source.file);
-    let is_top = |folder: &PathBuf| {
-        ["tools/train.py", "setup.py", ".git"].iter().any(|mark| folder.join(mark).exists())
+    let nearest_with = |marks: &[&str]| {
+        above.iter().position(|folder| marks.iter().any(|mark| folder.join(mark).exists()))
     };
-    if let Some(top) = above.iter().position(is_top) {
+    // A project inside the repository may have a `setup.py` of its own.
+    if let Some(top) = nearest_with(&["tools/train.py", ".git"]).or(nearest_with(&["setup.py"])) {
         above.truncate(top + 1);
         above.rotate_right(1);
     }

@@ -1,10 +1,11 @@
 //! Whether the audit is of all the data that training reads.
 
+use lidar_audit::Config;
 use serde_json::{Value, json};
 
 use super::mmdet3d::{DATASET, release_one, release_zero};
 use super::{Folder, ONCE};
-use crate::harness::{assert_has, list};
+use crate::harness::{SOUND, assert_has, codes, list, message, own};
 
 fn unaudited(folder: &Folder, arguments: &[&str]) -> Vec<String> {
     match folder.init(arguments)["unaudited"].take() {
@@ -43,6 +44,34 @@ fn each_dataset_class_gives_its_format_and_its_own_keys() {
     Folder::with(&[(name, &text), ("d/log/a.pcd", "")])
         .run(&["check", name])
         .assert_refused(&["train.pkl"]);
+}
+
+#[test]
+fn a_missing_info_file_passes_only_once_the_tables_are_chosen() {
+    let folder = Folder::with(&[("a.py", &release_one(""))]);
+    let root = format!("dataset.path={}", own("sample_scans/nuscenes"));
+    let report = folder.check("a.py", &[&root, SOUND]);
+    assert_eq!(codes(&report, "inconclusive"), ["pipeline-undeclared"]);
+    assert_has(message(&report, "pipeline-undeclared"), &["`train.pkl`", "not on disk"]);
+    assert_eq!(folder.check("a.py", &[&root, SOUND, "dataset.infos="])["verdict"], "pass");
+}
+
+#[test]
+fn beside_a_recording_only_the_data_and_the_volume_are_imported() {
+    let text = release_zero("dict(type='LoadPointsFromFile', load_dim=4), dict(type='GlobalRotScaleTrans', rot_range=mine())")
+        .replace("NuScenesDataset'", "NuScenesViDARDataset', future_length=3")
+        + "point_cloud_range = [-9, -9, -9, 9, 9, 9]";
+    let folder = Folder::with(&[("a.py", &text)]);
+    let load = |target: &str, settings: &[&str]| {
+        let settings = Vec::from_iter(settings.iter().map(|&setting| setting.to_owned()));
+        let config = Config::load_for(Some(&folder.path("rec")), folder.path(target), &settings);
+        serde_json::to_value(config.unwrap()).unwrap()
+    };
+    folder.write(
+        "a.toml",
+        "dataset.format = 'nuscenes'\nrays = { frame = 'future', volume = [-9, -9, -9, 9, 9, 9] }",
+    );
+    assert_eq!(load("a.py", &["dataset.path=x"]), load("a.toml", &["dataset.path=x"]));
 }
 
 #[test]

@@ -189,6 +189,7 @@ fn the_nested_range_wins_over_a_variable_that_shadows_it() {
 fn paths_start_at_the_top_of_the_repository_in_both_releases() {
     for text in [release_zero(""), release_one("")] {
         let folder = Folder::with(&[("fork/configs/m/a.py", &text), ("fork/tools/train.py", "")]);
+        folder.write("fork/configs/setup.py", "");
         let dataset = || folder.init(&["fork/configs/m/a.py"])["dataset"].take();
         assert_eq!(dataset(), json!({"path": "fork/data/nus", "format": "nuscenes"}));
         folder.write("fork/data/nus/train.pkl", "");
