@@ -15,12 +15,14 @@ use crate::support::error::{Error, InFile, Result};
 use crate::support::progress::Progress;
 use crate::support::{files, words};
 
-/// Each attribute's name, LAS type code (1 is `u8` and 9 is `f32`) and description.
-const ATTRIBUTES: [(&str, u8, &str); 4] = [
+/// Each attribute's name, LAS type code (1 is `u8` and 9 is `f32`) and description. The last is
+/// written only if the future has labels.
+const ATTRIBUTES: [(&str, u8, &str); 5] = [
     ("future", 1, "0 present, 1 future"),
     ("convention", 1, "0 present, then in table order"),
     ("valid", 1, "1 passes the mask"),
     ("distance_m", 9, "to the nearest present return"),
+    ("moving", 1, "1 is on a moving object"),
 ];
 
 pub struct Exported {
@@ -35,6 +37,7 @@ struct Return {
     convention: u8,
     is_valid: bool,
     distance_m: f32,
+    is_moving: bool,
 }
 
 /// The worst of the config's pairs, in the present scan's frame and without augmentation.
@@ -53,14 +56,20 @@ pub fn export(
     let report = super::run(&plan, None, progress)?;
     let row = report.ranked_pairs().first().copied().or(report.pairs.first());
     let row = row.ok_or_else(|| {
-        Error::new("there is no pair to export; choose a present frame that has a later one at `pairs.offsets`, both with a scan and a pose")
+        Error::new(
+            "there is no pair to export; choose a present frame that has a later one at \
+             `pairs.offsets`, both with a scan and a pose",
+        )
     })?;
     let revisited = revisit(&plan, row)?;
     let names =
         (1..).zip(&revisited.handlings).map(|(number, own)| format!("{number} {}", own.convention));
     let conventions = format!("convention: 0 present, {}", words::joined(names, ", "));
-    let bytes = encode(&returns(&plan, &revisited), &conventions, is_compressed).in_file(out)?;
-    let attributes = words::joined(ATTRIBUTES.map(|(name, ..)| name), ", ");
+    let moving = [&revisited.present, &revisited.part].map(|part| plan.moving_returns(part));
+    let has_labels = moving[1].is_some();
+    let returns = returns(&plan, &revisited, moving.map(Option::unwrap_or_default));
+    let bytes = encode(&returns, has_labels, &conventions, is_compressed).in_file(out)?;
+    let attributes = words::joined(attributes(has_labels).iter().map(|(name, ..)| name), ", ");
     let legend = vec![
         format!("Wrote {} with the attributes {attributes}.", out.display()),
         format!("present: {}", row.present),
@@ -70,27 +79,36 @@ pub fn export(
     Ok(Exported { bytes, legend })
 }
 
-fn returns(plan: &Plan, Revisited { present, part, handlings, .. }: &Revisited) -> Vec<Return> {
-    let (present, future) = (&*present.scan, &*part.scan);
-    let of_present =
-        |point| Return { position: widen(point), convention: 0, is_valid: false, distance_m: 0.0 };
-    let mut returns: Vec<Return> = present.usable.points().iter().map(of_present).collect();
-    for (convention, handling) in (1..=u8::MAX).zip(handlings) {
+fn attributes(has_labels: bool) -> &'static [(&'static str, u8, &'static str)] {
+    &ATTRIBUTES[..ATTRIBUTES.len() - usize::from(!has_labels)]
+}
+
+/// `moving` has the flags of the present and of the future, which are empty without labels.
+fn returns(plan: &Plan, revisited: &Revisited, moving: [Vec<bool>; 2]) -> Vec<Return> {
+    let (present, future) = (&*revisited.present.scan, &*revisited.part.scan);
+    let is_set = |flags: &[bool], index: usize| flags.get(index) == Some(&true);
+    let of_present = |(index, point)| Return {
+        position: widen(point),
+        convention: 0,
+        is_valid: false,
+        distance_m: 0.0,
+        is_moving: is_set(&moving[0], index),
+    };
+    let mut returns: Vec<_> = present.usable.points().iter().enumerate().map(of_present).collect();
+    for (convention, handling) in (1..=u8::MAX).zip(&revisited.handlings) {
         let Some(mapping) = handling.present_from_scan else {
             continue;
         };
         let distances = present.usable.distances(&future.usable, &mapping);
-        let figures = (handling.rays.iter().flat_map(|rays| validity(plan, future, rays)))
-            .chain(std::iter::repeat(false))
-            .zip(distances);
-        returns.extend(future.usable.points().iter().zip(figures).map(
-            |(point, (is_valid, distance_m))| Return {
-                position: mapping * widen(point),
-                convention,
-                is_valid,
-                distance_m,
-            },
-        ));
+        let valid = handling.rays.as_ref().map(|rays| validity(plan, future, rays));
+        let valid = valid.unwrap_or_default();
+        returns.extend(future.usable.points().iter().enumerate().map(|(index, point)| Return {
+            position: mapping * widen(point),
+            convention,
+            is_valid: is_set(&valid, index),
+            distance_m: distances[index],
+            is_moving: is_set(&moving[1], index),
+        }));
     }
     returns
 }
@@ -115,9 +133,15 @@ fn validity(plan: &Plan, future: &Scan, rays: &Rays) -> Vec<bool> {
     all.masked(&plan.volume, plan.config.rays.mask).0
 }
 
-fn encode(returns: &[Return], conventions: &str, is_compressed: bool) -> las::Result<Vec<u8>> {
+fn encode(
+    returns: &[Return],
+    has_labels: bool,
+    conventions: &str,
+    is_compressed: bool,
+) -> las::Result<Vec<u8>> {
     let mut header = Builder::from((1, 4));
-    header.point_format = point::Format { extra_bytes: 7, is_compressed, ..point::Format::new(0)? };
+    let extra_bytes = 7 + u16::from(has_labels);
+    header.point_format = point::Format { extra_bytes, is_compressed, ..point::Format::new(0)? };
     header.generating_software = "lidar-audit".into();
     // Millimetres, unless a future that was left in UTM coordinates would not fit in 32 bits.
     let furthest = returns.iter().map(|one| one.position.amax()).fold(0.0, f64::max);
@@ -133,14 +157,23 @@ fn encode(returns: &[Return], conventions: &str, is_compressed: bool) -> las::Re
         data,
     };
     header.vlrs = vec![
-        record(4, "Extra bytes", ATTRIBUTES.map(descriptor).concat()),
-        record(3, "Conventions", words::printable(conventions).into()),
+        record(
+            4,
+            "Extra bytes",
+            attributes(has_labels).iter().copied().flat_map(descriptor).collect(),
+        ),
+        // The specification ends the text with a null.
+        record(3, "Conventions", (words::printable(conventions) + "\0").into()),
     ];
 
     let mut writer = Writer::new(Cursor::new(Vec::new()), header.into_header()?)?;
-    for &Return { position, convention, is_valid, distance_m } in returns {
+    for &Return { position, convention, is_valid, distance_m, is_moving } in returns {
         let flags = [u8::from(convention > 0), convention, u8::from(is_valid)];
-        let extra_bytes = flags.into_iter().chain(distance_m.to_le_bytes()).collect();
+        let extra_bytes = flags
+            .into_iter()
+            .chain(distance_m.to_le_bytes())
+            .chain(has_labels.then_some(u8::from(is_moving)))
+            .collect();
         let [x, y, z] = position.into();
         let point_source_id = convention.into();
         writer.write_point(las::Point {

@@ -41,6 +41,23 @@ impl Job {
         }
     }
 
+    /// The frames whose labels it may need. A recorded sample need not name its futures.
+    pub fn frames_to_label(&self, dataset: &Dataset) -> Vec<FrameId> {
+        /// As far ahead as forecasting looks, or as many frames at 10 Hz if there are no times.
+        const REACH_S: f64 = 5.0;
+        let mut frames = self.frames();
+        if let Source::Recorded(_, named) = &self.source
+            && named.drawn_on.len() < 2
+            && let Some(&own) = frames.first()
+        {
+            let step_s = dataset.usual_step_s(own, OffsetUnit::Sweeps).unwrap_or(0.1);
+            let reach = (REACH_S / step_s).min(200.0) as i32;
+            let near = |step| dataset.step_in(OffsetUnit::Sweeps, own, step);
+            frames.extend((-reach..=reach).filter_map(near));
+        }
+        frames
+    }
+
     pub fn may_read(&self, id: FrameId) -> bool {
         let is_near = |own: &FrameId| {
             own.sequence == id.sequence && own.index.abs_diff(id.index) <= SCANS_AROUND as usize / 2

@@ -8,7 +8,7 @@ use crate::checks::Handling;
 use crate::checks::row::PairRow;
 use crate::dataset::scan::Scan;
 use crate::geometry::neighbours::thinned;
-use crate::geometry::{Point, widen};
+use crate::geometry::{Point, Vector, selected, widen};
 use crate::report::Report;
 use crate::report::figures::overlay::{Drawing, Overlay, Panel};
 use crate::sample::attribution::Part;
@@ -43,18 +43,23 @@ fn overlay(plan: &Plan, report: &Report, rank: &'static str, row: &PairRow) -> R
             origins: [origin(&present), if is_own { origin(&part) } else { sensor }],
         })
     };
+    let is_moving = plan.moving_returns(&part).unwrap_or_default();
     Ok(Overlay {
         rank,
         row: row.clone(),
         gated: report.gated().map(Into::into),
         volume: plan.volume,
         scans: [&*present.scan, &*part.scan].map(drawing),
+        moving: thin(&selected(part.scan.usable.points(), &is_moving)),
         panels: handlings.iter().filter_map(panel).collect(),
     })
 }
 
+fn thin(points: &[Point]) -> Vec<Vector> {
+    thinned(points, VOXEL_M).iter().map(widen).collect()
+}
+
 fn drawing(scan: &Scan) -> Drawing {
-    let thin = |points: &[Point]| thinned(points, VOXEL_M).iter().map(widen).collect();
     Drawing {
         returns: thin(scan.usable.points()),
         structure: thin(&scan.structure()),

@@ -15,7 +15,8 @@ use crate::dataset::shared_scans::Scans;
 use crate::findings::Evidence;
 use crate::geometry::volume::Volume;
 use crate::reference::faults::{self, Fault};
-use crate::sample::attribution::Attribution;
+use crate::reference::moving::MovingObjects;
+use crate::sample::attribution::{Attribution, Part};
 use crate::sample::played::Player;
 use crate::sample::played::conventions::{self, Conventions};
 use crate::sample::recorded;
@@ -34,6 +35,7 @@ pub struct Plan {
     pub coverage: Coverage,
     pub jobs: Vec<Job>,
     pub volume: Volume,
+    moving: MovingObjects,
     conventions: Conventions,
     /// The lists of faults that a recorded part is tried against.
     combinations: Vec<Vec<Fault>>,
@@ -67,7 +69,10 @@ impl Plan {
             sampled_pairs: selection.jobs.len(),
             set_aside: selection.set_aside,
             absent_sequences: dataset.absent_sequences.clone(),
+            published_mounting: dataset.published_mounting.map(Into::into),
         };
+        let labelled = selection.jobs.iter().flat_map(|job| job.frames_to_label(&dataset));
+        let moving = MovingObjects::read(&dataset, labelled);
         Ok(Self {
             config: stated.resolved(
                 dataset.options.clone(),
@@ -82,6 +87,7 @@ impl Plan {
             evidence,
             coverage,
             volume,
+            moving,
             conventions,
         })
     }
@@ -124,9 +130,15 @@ impl Plan {
         }
     }
 
+    /// Whether each of a part's usable returns is moving, if it has sound labels.
+    pub fn moving_returns(&self, part: &Part) -> Option<Vec<bool>> {
+        self.moving.flags(&self.dataset, part.frame, &part.scan).ok()?
+    }
+
     pub fn checks(&self) -> Checks<'_> {
         Checks {
             dataset: &self.dataset,
+            moving: &self.moving,
             conventions: &self.conventions,
             own_row: self.config.own_row(self.evidence),
             volume: self.volume,

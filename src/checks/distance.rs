@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::RawPair;
-use crate::geometry::Transform;
 use crate::geometry::strata::BANDS;
+use crate::geometry::{Transform, selected};
 use crate::support::stats::{self, rounded};
 
 /// Distances over one pair's returns, in metres.
@@ -23,6 +23,9 @@ pub struct Placement {
     pub distance_m: Option<Spread>,
     /// The same over the future's structure returns.
     pub structure_distance_m: Option<Spread>,
+    /// The same over the future's returns that are not on moving objects; `null` without labels.
+    #[serde(default)]
+    pub static_distance_m: Option<Spread>,
     /// The mean distance from where `corrected` puts each usable future return.
     pub target_error_m: Option<f64>,
     pub translation_error_m: Option<f64>,
@@ -33,9 +36,13 @@ pub struct Placement {
     pub structure_distance_by_range_m: [Option<f64>; BANDS],
 }
 
-pub fn measure(raw: RawPair, mapping: &Transform) -> Placement {
+/// `is_static` has a flag for each usable future return, if there are labels.
+pub fn measure(raw: RawPair, mapping: &Transform, is_static: Option<&[bool]>) -> Placement {
     let strata = raw.future.strata();
-    let distances = strata.arrange(&raw.present.usable.distances(&raw.future.usable, mapping));
+    let distances = raw.present.usable.distances(&raw.future.usable, mapping);
+    let static_distance_m =
+        is_static.and_then(|flags| spread(&mut selected(bytemuck::cast_slice(&distances), flags)));
+    let distances = strata.arrange(&distances);
     let structure_distance_by_range_m = std::array::from_fn(|band| {
         let [_, structure] = strata.band(band);
         mean(&distances[structure])
@@ -46,6 +53,7 @@ pub fn measure(raw: RawPair, mapping: &Transform) -> Placement {
     Placement {
         distance_m: spread(&mut keys),
         structure_distance_m,
+        static_distance_m,
         structure_distance_by_range_m,
         ..errors(raw, mapping)
     }

@@ -20,10 +20,11 @@ use crate::geometry::Transform;
 use crate::geometry::motion::Motion;
 use crate::geometry::volume::{Mask, Volume};
 use crate::reference::faults;
+use crate::reference::moving::MovingObjects;
 use crate::sample::attribution::{Attribution, Part, Rays};
 use crate::sample::clouds::Role;
 use crate::sample::played::conventions::Conventions;
-use crate::support::stats::rounded;
+use crate::support::stats::{self, rounded};
 
 /// The raw scans and stored poses that a part is judged against.
 #[derive(Clone, Copy)]
@@ -37,6 +38,7 @@ pub struct RawPair<'a> {
 /// What all samples of a run are measured with.
 pub struct Checks<'a> {
     pub dataset: &'a Dataset,
+    pub moving: &'a MovingObjects,
     pub conventions: &'a Conventions,
     /// The name of the row that the sample's own parts are measured under.
     pub own_row: &'a str,
@@ -103,6 +105,12 @@ impl<'a> Checks<'a> {
             _ => Depth::Distances,
         };
         let mut checks = PartChecks::new(raw, self.volume, self.mask, depth);
+        let moving = match depth {
+            Depth::RaysOnly | Depth::ErrorsOnly => Ok(None),
+            _ => self.moving.flags(dataset, pair.future, raw.future),
+        };
+        let is_moving = moving.as_ref().ok().and_then(Option::as_deref);
+        is_moving.into_iter().for_each(|flags| checks.leave_out(flags));
         let measure =
             |handling: Handling| (handling.convention.to_owned(), checks.measure(&handling));
 
@@ -143,6 +151,12 @@ impl<'a> Checks<'a> {
             returns_by_range: std::array::from_fn(|band| {
                 raw.future.strata().band(band).iter().map(|range| range.len()).sum()
             }),
+            moving_share: is_moving
+                .and_then(|flags| {
+                    stats::share(flags.iter().filter(|&&flag| flag).count(), flags.len())
+                })
+                .map(rounded),
+            labels_problem: moving.as_ref().err().map(ToString::to_string),
             fingerprint: hex(&hash),
             recorded: part.recorded.clone().map(Box::new),
             conventions: self.handlings(part, &poses).into_iter().map(measure).collect(),

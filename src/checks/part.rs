@@ -25,6 +25,8 @@ pub struct PartChecks<'a> {
     mask: Mask,
     depth: Depth,
     surfaces: Option<Surfaces>,
+    /// A flag for each of the future's usable returns, if it has labels.
+    is_static: Option<Vec<bool>>,
     /// Conventions often agree, as a sound recording does with `corrected`.
     placed: Vec<(Transform, Placement)>,
 }
@@ -41,8 +43,14 @@ impl<'a> PartChecks<'a> {
             mask,
             depth,
             surfaces: wanted.as_deref().and_then(Surfaces::new),
+            is_static: None,
             placed: Vec::new(),
         }
+    }
+
+    /// Also measures the distance without these returns of the future.
+    pub fn leave_out(&mut self, is_moving: &[bool]) {
+        self.is_static = Some(is_moving.iter().map(|is_moving| !is_moving).collect());
     }
 
     pub fn measure(&mut self, handling: &Handling) -> ConventionRow {
@@ -67,7 +75,7 @@ impl<'a> PartChecks<'a> {
         }
         let placement = match self.depth {
             Depth::ErrorsOnly => distance::errors(self.raw, &mapping),
-            _ => distance::measure(self.raw, &mapping),
+            _ => distance::measure(self.raw, &mapping, self.is_static.as_deref()),
         };
         self.placed.push((mapping, placement.clone()));
         placement

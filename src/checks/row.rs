@@ -47,6 +47,12 @@ pub struct PairRow {
     pub non_finite_returns: Both<usize>,
     /// The future's usable returns in each band of range.
     pub returns_by_range: [usize; BANDS],
+    /// The share of those returns that are on moving objects; `null` without labels.
+    #[serde(default)]
+    pub moving_share: Option<f64>,
+    /// Why the future's labels could not be read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub labels_problem: Option<String>,
     /// A hash of the scans, the poses and any recorded sample.
     pub fingerprint: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -132,6 +138,11 @@ impl ConventionRow {
         Some(self.placement.structure_distance_m?.mean)
     }
 
+    /// The mean distance of the returns that are not on moving objects.
+    pub fn static_distance_m(&self) -> Option<f64> {
+        Some(self.placement.static_distance_m?.mean)
+    }
+
     /// The mean distance from where `corrected` puts the future's returns.
     pub fn target_error_m(&self) -> Option<f64> {
         self.placement.target_error_m
@@ -160,4 +171,7 @@ pub struct Coverage {
     pub set_aside: Vec<SetAside>,
     /// Sequences that the split names and that are not on disk.
     pub absent_sequences: Vec<String>,
+    /// Says which published lidar mounting stands in for one that the dataset does not store.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub published_mounting: Option<String>,
 }

@@ -46,6 +46,11 @@ pub struct SummaryRow {
     pub rays: RaySummary,
     pub distance_m: Option<Stat>,
     pub structure_distance_m: Option<Stat>,
+    /// These two are over the pairs that have labels.
+    #[serde(default)]
+    pub moving_share: Option<Stat>,
+    #[serde(default)]
+    pub static_distance_m: Option<Stat>,
     pub target_error_m: Option<Stat>,
     pub translation_error_m: Option<Stat>,
     pub rotation_error_deg: Option<Stat>,
@@ -153,6 +158,8 @@ impl<'a> Groups<'a> {
             },
             distance_m: errors(ConventionRow::distance_m),
             structure_distance_m: errors(ConventionRow::structure_distance_m),
+            moving_share: self.stat(rows, 1.0, |row| row.moving_share),
+            static_distance_m: errors(ConventionRow::static_distance_m),
             target_error_m: errors(ConventionRow::target_error_m),
             translation_error_m: errors(|own| own.placement.translation_error_m),
             rotation_error_deg: errors(|own| own.placement.rotation_error_deg),

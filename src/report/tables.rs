@@ -136,6 +136,31 @@ pub fn distance(report: &Report, chosen: Option<&[&PairRow]>) -> Table {
     .build()
 }
 
+/// It has no rows without labels.
+pub fn moving(report: &Report) -> Table {
+    let what = "The share of the future's returns that are on moving objects, and the mean distance \
+        in metres with and without them, over the pairs that have labels.";
+    let is_labelled = |row: &&SummaryRow| row.moving_share.is_some();
+    let rows = Vec::from_iter(report.summary.iter().filter(is_labelled).cloned());
+    // The summary's own mean is over the pairs without labels too.
+    let of_all_returns = |row: &SummaryRow| {
+        let pairs = report.pairs.iter();
+        let pairs =
+            pairs.filter(|pair| pair.horizon() == row.horizon() && pair.moving_share.is_some());
+        stats::mean(
+            pairs.filter_map(|pair| pair.figure(&row.convention, ConventionRow::distance_m)),
+        )
+    };
+    by_convention(report, &rows, ["moving", "Moving objects"], what)
+        .mean("moving", Unit::Share, |row| mean(&row.moving_share))
+        .group("mean distance (m)")
+        .figure("all", Unit::Metres, of_all_returns)
+        .mean("static", Unit::Metres, |row| mean(&row.static_distance_m))
+        .group("")
+        .count("pairs", |row| row.moving_share.as_ref().map_or(0, |stat| stat.count))
+        .build()
+}
+
 pub fn pose_error(report: &Report) -> Table {
     let what =
         "How far the future is from where the dataset's poses put it, over pairs; lower is better.";

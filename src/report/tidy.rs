@@ -16,7 +16,7 @@ pub struct TidyRow<'a> {
 
 type Field = (&'static str, fn(&TidyRow) -> Value);
 
-const FIELDS: [Field; 30] = [
+const FIELDS: [Field; 34] = [
     ("target", |row| json!(row.target)),
     ("evidence", |row| json!(row.report.evidence)),
     ("sequence", |row| json!(row.pair.sequence)),
@@ -51,6 +51,14 @@ const FIELDS: [Field; 30] = [
     ("future_origin_error_m", |row| row.origin_error(row.pair.origins.origin_error_m.future)),
     ("offset_unit", |row| json!(row.pair.offset_unit)),
     ("cloud", |row| json!(row.pair.cloud)),
+    ("moving_share", |row| json!(row.pair.moving_share)),
+    ("static_distance_mean_m", |row| json!(row.own.static_distance_m())),
+    ("static_distance_median_m", |row| {
+        json!(row.own.placement.static_distance_m.map(|spread| spread.median))
+    }),
+    ("static_distance_p95_m", |row| {
+        json!(row.own.placement.static_distance_m.map(|spread| spread.p95))
+    }),
 ];
 
 impl<'a> TidyRow<'a> {

@@ -8,6 +8,8 @@ mod future_misplaced;
 mod future_not_augmented;
 mod future_rays_starved;
 mod label_spans_origins;
+mod labels_unreadable;
+mod mounting_published;
 mod no_motion;
 mod objects_pasted;
 mod origin_at_other_lidar;
@@ -74,6 +76,8 @@ pub enum Code {
     LabelSpansOrigins,
     TurnsNotExercised,
     OriginsNotExercised,
+    LabelsUnreadable,
+    MountingPublished,
     ObjectsPasted,
     CodeNotObserved,
 }
@@ -105,6 +109,8 @@ impl Code {
             Self::LabelSpansOrigins => label_spans_origins::RULE,
             Self::TurnsNotExercised => turns_not_exercised::RULE,
             Self::OriginsNotExercised => origins_not_exercised::RULE,
+            Self::LabelsUnreadable => labels_unreadable::RULE,
+            Self::MountingPublished => mounting_published::RULE,
             Self::ObjectsPasted => objects_pasted::RULE,
             Self::CodeNotObserved => code_not_observed::RULE,
         }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
-use super::{Area, BLUE, Drawn, Figure, GREY, VERMILION, WIDTH, font, heading, svg, write};
+use super::{Area, BLUE, Drawn, Figure, GREEN, GREY, VERMILION, WIDTH, font, heading, svg, write};
 use crate::checks::row::PairRow;
 use crate::geometry::volume::Volume;
 use crate::geometry::{Transform, Vector};
@@ -18,7 +18,8 @@ use crate::support::random::spread;
 const HEIGHT: u32 = 818;
 /// The dots of one overlay, over all its views, which keeps a page of them under 5 MB.
 const MOST_DOTS: usize = 90_000;
-pub const KEY: &str = "Blue is the present scan and orange the future. The box is the volume. A ring is \
+pub const KEY: &str = "Blue is the present scan and orange the future, with its labelled moving \
+    objects in green. The box is the volume. A ring is \
     where a sensor is, and the cross that belongs in it is the emitted ray origin. The views from \
     above leave out the ground.";
 
@@ -31,6 +32,8 @@ pub struct Overlay {
     pub volume: Volume,
     /// The present and the future, each in its own frame.
     pub scans: [Drawing; 2],
+    /// The future's returns that are on moving objects.
+    pub moving: Vec<Vector>,
     pub panels: Vec<Panel>,
 }
 
@@ -103,8 +106,12 @@ impl Overlay {
                 (8, 41),
                 BLACK,
             )?;
-            write(area, "\u{25cf} present", (220, 41), BLUE)?;
-            write(area, "\u{25cf} future", (290, 41), VERMILION)?;
+            let keys = [("present", BLUE), ("future", VERMILION), ("moving", GREEN)];
+            let shown = if self.moving.is_empty() { 2 } else { 3 };
+            for (place, (name, colour)) in (0..).zip(&keys[..shown]) {
+                let left = 360 - 66 * (shown as i32 - place);
+                write(area, &format!("\u{25cf} {name}"), (left, 41), *colour)?;
+            }
         }
         let mut top = 58;
         for (index, view) in self.views().into_iter().enumerate() {
@@ -124,7 +131,7 @@ impl Overlay {
                 .draw()?;
             let [across, up] = view.axes.map(|axis| ["x", "y", "z"][axis]);
             write(&part, &format!("{}: {up} against {across}, in m", view.title), (40, 2), GREY)?;
-            let counts = [0, 1].map(|scan| self.add_dots(&chart, &view, panel, scan, dots));
+            let counts = [0, 1, 2].map(|layer| self.add_dots(&chart, &view, panel, layer, dots));
             self.draw_marks(&mut chart, &view, panel, if index == 2 { 7 } else { 3 })?;
             if counts[1] == 0 && index == 0 {
                 let away_m = (panel.emitted_from_scan[1] * self.scans[1].sensor).norm();
@@ -191,24 +198,29 @@ impl Overlay {
         ]
     }
 
-    /// Adds a path of one scan's dots, and counts them.
+    /// Adds a path of the dots of the present, the future or its moving objects, and counts them.
     fn add_dots(
         &self,
         chart: &Chart,
         view: &View,
         panel: &Panel,
-        scan: usize,
+        layer: usize,
         dots: &mut String,
     ) -> usize {
-        let drawing = &self.scans[scan];
-        let points = if view.axes[1] == 2 { &drawing.returns } else { &drawing.structure };
+        let scan = layer.min(1);
+        let points = match layer {
+            2 if self.moving.is_empty() => return 0,
+            2 => &self.moving,
+            _ if view.axes[1] == 2 => &self.scans[scan].returns,
+            _ => &self.scans[scan].structure,
+        };
         let visible =
             points.iter().filter_map(|&point| view.place(panel.emitted_from_scan[scan] * point));
         let pixels: Vec<_> =
             BTreeSet::from_iter(visible.map(|at| chart.backend_coord(&at))).into_iter().collect();
-        let RGBColor(red, green, blue) = [BLUE, VERMILION][scan];
+        let RGBColor(red, green, blue) = [BLUE, VERMILION, GREEN][layer];
         // The future's dots are the smaller, so that the present shows around them where both agree.
-        let size = [2.4, 1.6][scan];
+        let size = [2.4, 1.6, 2.0][layer];
         *dots += &format!(
             r#"<path stroke="rgb({red},{green},{blue})" stroke-width="{size}" stroke-opacity="0.75" stroke-linecap="round" d="M0 0"#
         );

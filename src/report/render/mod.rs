@@ -132,9 +132,9 @@ impl<'a> Page<'a> {
                 self.chosen.iter().flat_map(|name| pairs_named(report, name)).collect();
             tables::distance(report, Some(&chosen[..]).filter(|chosen| !chosen.is_empty()))
         };
-        let all: [&dyn Fn(&Report) -> Table; 4] =
-            [&tables::rays, &distance, &tables::pose_error, &tables::origins];
-        let shown = if self.judged.is_some() || self.details { 4 } else { 2 };
+        let all: [&dyn Fn(&Report) -> Table; 5] =
+            [&tables::rays, &distance, &tables::moving, &tables::pose_error, &tables::origins];
+        let shown = if self.judged.is_some() || self.details { 5 } else { 3 };
         all[..shown].iter().filter_map(|build| self.table(build)).collect()
     }
 
