@@ -5,11 +5,10 @@ import pickle
 from dataclasses import dataclass
 
 import numpy as np
-from conftest import SAMPLES, real
-from scipy.spatial.transform import Rotation
-
 import pipeline
+from conftest import SAMPLES, real
 from pipeline import inv, moved, rigid
+from scipy.spatial.transform import Rotation
 
 START_US = 1_317_042_145_000_000
 WAYMO_TOP = rigid(np.eye(3), (1.43, 0, 2.184))
@@ -97,6 +96,10 @@ def numbered_folder(root, scans):
     write(root / "times.txt", "".join(line(index / 2) for index in range(len(rows))))
 
 
+def rows_of_each_lidar(rows):
+    return [len(rows) - 2000, 500, 500, 500, 500]
+
+
 def waymo_openpcdet(root, scans, annos=lambda index, pose: None):
     infos = []
     for index, scan in enumerate(scans):
@@ -109,7 +112,7 @@ def waymo_openpcdet(root, scans, annos=lambda index, pose: None):
                 "metadata": {"context_name": SEGMENT[8:-19], "timestamp_micros": scan.time_us},
                 "pose": pose.astype(np.float32),
                 "annos": annos(index, pose),
-                "num_points_of_each_lidar": [len(rows) - 40, 10, 10, 10, 10],
+                "num_points_of_each_lidar": rows_of_each_lidar(rows),
             }
         )
     write(root / f"waymo_processed_data_v0_5_0/{SEGMENT}/{SEGMENT}.pkl", infos)
@@ -141,17 +144,22 @@ def waymo_mmdet3d_old(root, scans):
     waymo_mmdet3d(root, scans, is_old=True)
 
 
+def token(index):
+    """Their order is not that of time."""
+    return f"a{(7 * index + 5) % 11:015x}"
+
+
 def openscene(root, scans, anns=lambda index, pose: None):
     utm, infos = rigid(np.eye(3), (664_000, 3_997_000, 600)), []
     for index, scan in enumerate(scans):
         rows, pose = scan.seen_from(NUPLAN_TOP, 3)
-        path = f"{LOG}/MergedPointCloud/{(7 * index + 5) % 11:016x}.pcd"
-        byte = np.zeros(len(rows), np.uint8)
-        cloud = pcd(rows, intensity=byte, lidar_info=byte + index % 5, ring=byte)
+        path = f"{LOG}/MergedPointCloud/{token(index)}.pcd"
+        zeros, lidars = np.zeros(len(rows), np.uint8), np.arange(len(rows)) % 5
+        cloud = pcd(rows, intensity=zeros, lidar_info=lidars.astype(np.uint8), ring=zeros)
         write(root / "sensor_blobs/mini" / path, cloud + bytes(100))
         infos.append(
             {
-                "token": path[-20:-4],
+                "token": token(index),
                 "timestamp": scan.time_us,
                 "log_name": LOG,
                 "scene_token": "165060762e765a5a",

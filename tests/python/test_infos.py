@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from conftest import SAMPLES
 from lidar_audit import InputError
-
 from pipeline import Frame, inv
 
 NUSCENES = SAMPLES / "nuscenes"

@@ -12,7 +12,6 @@ import pytest
 from conftest import codes, finding, real
 from layouts import DRIVE_360, DRIVE_RAW, LOG, SEGMENT, write
 from lidar_audit import InputError
-
 from pipeline import moved, rigid
 
 SOUND = {"pose.convention": "corrected"}

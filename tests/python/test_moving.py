@@ -9,14 +9,13 @@ import layouts
 import lidar_audit
 import numpy as np
 import pandas
+import pipeline
 import pytest
 from conftest import SAMPLES, codes, command, finding, real
 from layouts import line, write
+from pipeline import inv, moved, rigid
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
-
-import pipeline
-from pipeline import inv, moved, rigid
 
 SOUND = {"pose.convention": "corrected"}
 SIZE = np.array([16.0, 7.0, 6.0])

@@ -8,13 +8,12 @@ import laspy
 import lidar_audit
 import numpy as np
 import pandas
+import pipeline
 import pyarrow.feather
 import pytest
 from conftest import codes, command, finding, make_pair
-from scipy.spatial.transform import Rotation
-
-import pipeline
 from pipeline import inv, moved, rigid
+from scipy.spatial.transform import Rotation
 
 SOUND = {"pose.convention": "corrected"}
 UTM = rigid(Rotation.from_euler("z", 1).as_matrix(), (691_234.5, 5_334_567.8, 520))
@@ -46,7 +45,8 @@ def write_log(root, pair, suffix, frame="sensor"):
 def distances(report, present=None):
     rows = [row for row in report.rows if present in (None, row["present"].rsplit("/")[-1])]
     rows = [row for row in rows if row["convention"] in ("none", "corrected")]
-    return [value for row in rows for key, value in row.items() if "distance" in key]
+    starts = ("distance", "structure_distance")
+    return [value for row in rows for key, value in row.items() if key.startswith(starts)]
 
 
 @pytest.mark.parametrize("name", ["once", "real once"])
