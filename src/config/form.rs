@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -28,7 +27,7 @@ pub enum Form {
         item: Box<Form>,
         length: Option<usize>,
     },
-    Table(IndexMap<String, Form>),
+    Table(Vec<(String, Form)>),
     /// A table whose keys the user names.
     Named(Box<Form>),
     Either(Vec<Form>),
@@ -79,7 +78,7 @@ impl Form {
     /// A table's keys, each with its form.
     pub fn keys(&self) -> impl Iterator<Item = (&String, &Self)> {
         let keys = if let Self::Table(keys) = self { Some(keys) } else { None };
-        keys.into_iter().flatten()
+        keys.into_iter().flatten().map(|(name, form)| (name, form))
     }
 
     /// What follows "expected" in a message.
