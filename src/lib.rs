@@ -68,6 +68,7 @@ pub mod figures {
     pub use crate::dataset::timeline::{Horizon, OffsetUnit};
     pub use crate::findings::WorstPair;
     pub use crate::geometry::motion::Motion;
+    pub use crate::reference::infos::{InfoCheck, Mappings};
     pub use crate::reference::poses::{PoseCheck, Rereading};
     pub use crate::report::Protocol;
     pub use crate::report::clouds::CloudSummary;

@@ -15,6 +15,7 @@ use crate::dataset::shared_scans::Scans;
 use crate::findings::Evidence;
 use crate::geometry::volume::Volume;
 use crate::reference::faults::{self, Fault};
+use crate::reference::infos;
 use crate::reference::moving::MovingObjects;
 use crate::sample::attribution::{Attribution, Part};
 use crate::sample::played::Player;
@@ -52,7 +53,8 @@ impl Plan {
         let evidence = if entries.is_some() { Evidence::Recorded } else { Evidence::Declared };
         let needs_sweeps = entries.is_some() || stated.pairs.sweeps > 0;
         let open = if needs_sweeps { Dataset::open_with_sweeps } else { Dataset::open };
-        let dataset = open(&stated.dataset, stated.pairs.frames)?;
+        let mut dataset = open(&stated.dataset, stated.pairs.frames)?;
+        let infos = infos::adopt_tables(&mut dataset)?;
         let selection = match entries {
             Some(entries) => jobs::recorded(&dataset, &stated.pairs, entries)?,
             None => jobs::played(&dataset, &stated.pairs)?,
@@ -69,6 +71,7 @@ impl Plan {
             sampled_pairs: selection.jobs.len(),
             set_aside: selection.set_aside,
             absent_sequences: dataset.absent_sequences.clone(),
+            infos,
             published_mounting: dataset.published_mounting.map(Into::into),
         };
         let labelled = selection.jobs.iter().flat_map(|job| job.frames_to_label(&dataset));

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::RawPair;
+use crate::geometry::quantile::quantiles;
 use crate::geometry::strata::BANDS;
 use crate::geometry::{Transform, selected};
 use crate::support::stats::{self, rounded};
@@ -47,12 +48,9 @@ pub fn measure(raw: RawPair, mapping: &Transform, is_static: Option<&[bool]>) ->
         let [_, structure] = strata.band(band);
         mean(&distances[structure])
     });
-    let mut keys: Vec<u32> = distances.into_iter().map(f32::to_bits).collect();
-    // Structure first: it is a slice of the whole, and finding quantiles reorders.
-    let structure_distance_m = spread(&mut keys[strata.structure()]);
     Placement {
-        distance_m: spread(&mut keys),
-        structure_distance_m,
+        distance_m: spread(&distances),
+        structure_distance_m: spread(&distances[strata.structure()]),
         static_distance_m,
         structure_distance_by_range_m,
         ..errors(raw, mapping)
@@ -77,12 +75,9 @@ pub fn errors(raw: RawPair, mapping: &Transform) -> Placement {
     }
 }
 
-/// `keys` are the bits of distances, which sort as the distances do.
-fn spread(keys: &mut [u32]) -> Option<Spread> {
-    let mean = mean(bytemuck::cast_slice(keys))?;
-    let [median, p95] =
-        stats::quantiles_by(keys, [0.5, 0.95], |key| f32::from_bits(key).into())?.map(rounded);
-    Some(Spread { mean, median, p95 })
+fn spread(distances: &[f32]) -> Option<Spread> {
+    let [median, p95] = quantiles(distances, [0.5, 0.95])?.map(rounded);
+    Some(Spread { mean: mean(distances)?, median, p95 })
 }
 
 fn mean(values: &[f32]) -> Option<f64> {

@@ -19,8 +19,8 @@ use crate::dataset::sequence::FrameId;
 use crate::geometry::Transform;
 use crate::geometry::motion::Motion;
 use crate::geometry::volume::{Mask, Volume};
-use crate::reference::faults;
 use crate::reference::moving::MovingObjects;
+use crate::reference::{self, faults};
 use crate::sample::attribution::{Attribution, Part, Rays};
 use crate::sample::clouds::Role;
 use crate::sample::played::conventions::Conventions;
@@ -114,6 +114,13 @@ impl<'a> Checks<'a> {
         let measure =
             |handling: Handling| (handling.convention.to_owned(), checks.measure(&handling));
 
+        let recorded = part.placing.map(|placing| placing.present_from_scan);
+        let recorded =
+            recorded.filter(|&own| part.recorded.is_some() && own != poses.present_from_future());
+        let check_poses =
+            || reference::poses::check(dataset, pair, [raw.present, raw.future], recorded);
+        let are_two_scans = !matches!(depth, Depth::RaysOnly | Depth::ErrorsOnly);
+
         let mut hash = Xxh3::new();
         hash_frames(dataset, pair.frames(), &mut hash);
         hash.update(
@@ -141,6 +148,7 @@ impl<'a> Checks<'a> {
             usual_gap_s: (dataset.usual_step_s(pair.present, horizon.unit))
                 .map(|step| rounded(step * f64::from(horizon.offset).abs())),
             motion,
+            registration: are_two_scans.then(check_poses).flatten().map(Box::new),
             origins: origins::measure(attribution, present, part, self.max_origin_error_m),
             origin_risk_m: part.origin_risk_m,
             future_augmentation: part

@@ -1,6 +1,7 @@
 //! What is kept of each pair. Findings, tables and merged reports need nothing else.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,9 @@ use crate::dataset::sequence::Skip;
 use crate::dataset::timeline::{Horizon, OffsetUnit};
 use crate::geometry::motion::Motion;
 use crate::geometry::strata::BANDS;
+use crate::reference::infos::InfoCheck;
+use crate::reference::opinion::Judged;
+use crate::reference::poses::PoseCheck;
 use crate::sample::attribution::{FutureAugmentation, RecordedRow};
 use crate::sample::clouds::is_default;
 use crate::support::values::Both;
@@ -38,6 +42,9 @@ pub struct PairRow {
     pub usual_gap_s: Option<f64>,
     #[serde(flatten)]
     pub motion: Motion,
+    /// The dataset's poses against the scans; `null` if registration could not judge the pair.
+    #[serde(default)]
+    pub registration: Option<Box<PoseCheck>>,
     #[serde(flatten)]
     pub origins: OriginCheck,
     /// Declared only: the largest origin error over further draws, with chance steps at even odds.
@@ -81,6 +88,15 @@ impl PairRow {
     /// The recorded sample's file.
     pub(crate) fn file(&self) -> Option<&str> {
         Some(&self.recorded.as_ref()?.file)
+    }
+
+    pub(crate) fn judged(&self) -> Option<Judged<'_>> {
+        Some(Judged {
+            sequence: &self.sequence,
+            scans: [&self.present, &self.future],
+            travel_m: self.motion.travel_m,
+            check: self.registration.as_ref()?,
+        })
     }
 
     /// Travel over time.
@@ -149,6 +165,25 @@ impl ConventionRow {
     }
 }
 
+/// How many pairs of two scans there are, and for how many registration could judge the poses.
+pub(crate) struct PosesJudged {
+    pub pairs: usize,
+    /// In every direction of motion.
+    pub wholly: usize,
+    pub partly: usize,
+}
+
+impl PosesJudged {
+    /// A pair that is in several samples counts once.
+    pub fn of(rows: &[PairRow]) -> Self {
+        let pairs =
+            rows.iter().filter(|row| row.offset != 0).unique_by(|row| (&row.present, &row.future));
+        let free = pairs.map(|row| Some(row.registration.as_ref()?.free_directions)).collect_vec();
+        let wholly = free.iter().filter(|&&free| free == Some(0)).count();
+        Self { pairs: free.len(), wholly, partly: free.iter().flatten().count() - wholly }
+    }
+}
+
 /// A sample that turned out not to be measurable.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Unmeasured {
@@ -171,6 +206,9 @@ pub struct Coverage {
     pub set_aside: Vec<SetAside>,
     /// Sequences that the split names and that are not on disk.
     pub absent_sequences: Vec<String>,
+    /// The whole info file against the dataset's tables.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub infos: Option<InfoCheck>,
     /// Says which published lidar mounting stands in for one that the dataset does not store.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub published_mounting: Option<String>,

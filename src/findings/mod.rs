@@ -3,6 +3,7 @@
 mod audited;
 pub mod explain;
 pub mod gates;
+mod odometry;
 mod placing;
 mod rules;
 mod unchecked;

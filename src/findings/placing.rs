@@ -1,5 +1,6 @@
 //! What the rules about a misplaced scan share: its error, and the faults that explain it.
 
+use super::odometry::OwnOdometry;
 use super::{Audited, Evidence, Raised};
 use crate::checks::row::PairRow;
 use crate::reference::faults::Fault;
@@ -18,6 +19,13 @@ pub fn pose_error_m(audited: &Audited, row: &PairRow) -> Option<f64> {
     )
 }
 
+/// Whether the row is over the gate from where the dataset's poses put it.
+pub fn is_off_the_poses(audited: &Audited, row: &PairRow) -> bool {
+    let precision_m = row.recorded.as_ref().map_or(0.0, |recorded| recorded.precision_m);
+    let gate_m = audited.gates.max_target_error_m.max(precision_m);
+    pose_error_m(audited, row).is_some_and(|error_m| error_m > gate_m)
+}
+
 /// `subject` is what the chosen rows are, with its verb.
 pub fn misplaced(
     audited: &Audited,
@@ -28,10 +36,8 @@ pub fn misplaced(
     let error_m = |row: &PairRow| pose_error_m(audited, row);
     let measured =
         Vec::from_iter(audited.rows.iter().filter(|row| is_chosen(row) && error_m(row).is_some()));
-    let is_over = |row: &&PairRow| {
-        let precision_m = row.recorded.as_ref().map_or(0.0, |recorded| recorded.precision_m);
-        error_m(row).is_some_and(|error_m| error_m > gate.max(precision_m))
-    };
+    let odometry = OwnOdometry::of(audited);
+    let is_over = |row: &&PairRow| is_off_the_poses(audited, row) && !odometry.placed(row);
     let over = Vec::from_iter(measured.iter().copied().filter(is_over));
     let (&row, worst) = stats::largest(&over, |row| error_m(row))?;
     let own = &row.conventions.get(audited.gated?)?.placement;
@@ -110,7 +116,7 @@ fn simplest_fitting(rows: &[&PairRow]) -> Vec<Vec<Fault>> {
     common
 }
 
-fn named(faults: &[Fault]) -> String {
+pub fn named(faults: &[Fault]) -> String {
     joined(faults.iter().map(|fault| format!("`{fault}`")), " with ")
 }
 

@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::{Audited, Evidence, Finding};
+use crate::checks::row::PosesJudged;
 use crate::sample::clouds::{CloudRow, NOT_READ, Role};
 use crate::support::stats;
-use crate::support::words::{percent, some_of};
+use crate::support::words::{counted, percent, some_of};
 
 /// Each item completes the sentence "Not checked: ...".
 pub fn list(audited: &Audited, findings: &[Finding]) -> Vec<String> {
@@ -32,8 +33,15 @@ pub fn list(audited: &Audited, findings: &[Finding]) -> Vec<String> {
         audited.gates.allow.contains(&finding.code) && finding.severity == super::Severity::Note
     });
     let allowed = some_of(allowed.map(|finding| format!("`{}`", finding.code)));
+    let PosesJudged { pairs, wholly, .. } = PosesJudged::of(audited.rows);
+    let tables_problem =
+        audited.coverage.infos.as_ref().and_then(|infos| infos.tables_problem.as_ref());
     [
         (audited.evidence == Evidence::Declared).then(|| "the pipeline's code".into()),
+        (wholly < pairs).then(|| {
+            format!("the dataset's poses in {} of {}", pairs - wholly, counted(pairs, "pair"))
+        }),
+        tables_problem.map(|problem| format!("the info file against the tables ({problem})")),
         (is_matched && !has_future).then(|| "future rays (the samples have no future)".into()),
         match names(&|cloud| cloud.is_target() && !cloud.has_origins) {
             _ if is_matched && !clouds().any(|cloud| cloud.has_origins) => {

@@ -3,6 +3,7 @@
 pub mod fitting;
 pub mod motion;
 pub mod neighbours;
+pub mod quantile;
 pub mod registration;
 pub mod search;
 pub mod strata;

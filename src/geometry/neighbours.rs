@@ -23,10 +23,6 @@ impl Neighbours {
         widen(&self.points[index])
     }
 
-    pub fn count(&self) -> usize {
-        self.points.len()
-    }
-
     pub fn nearest_index(&self, query: &Vector) -> usize {
         self.tree.query(&narrow(query)).nearest_one::<SquaredEuclidean<f32>>().execute().item
             as usize

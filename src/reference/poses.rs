@@ -13,7 +13,7 @@ use crate::dataset::scan::Scan;
 use crate::geometry::Transform;
 use crate::geometry::motion::Motion;
 use crate::geometry::registration::{self, Registration};
-use crate::support::stats::rounded;
+use crate::support::stats::{self, rounded};
 
 /// A pair is bad past both of the first two gates, or past the third.
 pub const BAD_M: f64 = 0.25;
@@ -34,6 +34,10 @@ pub struct PoseCheck {
     pub registered: Motion,
     /// How many of the six directions of motion the scene does not fix. In a tunnel it is 1.
     pub free_directions: usize,
+    /// For a recorded scan that the pipeline put elsewhere than the poses do: the mean distance of its
+    /// usable returns from where registration puts them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pipeline_error_m: Option<f64>,
     /// How far each reading of the poses is from registration: its shift, and its turn at 10 m.
     /// Only a bad pair has those from `increments` on.
     pub misfit_m: BTreeMap<Rereading, f64>,
@@ -101,12 +105,28 @@ pub fn mapping(dataset: &Dataset, pair: Pair, reading: &Reading) -> Option<Trans
     Some(present?.mapping_from(&future?))
 }
 
-/// Screens the pair's poses, and registers its scans in full if they are in doubt.
-pub fn second_opinion([present, future]: [&Scan; 2], poses: Transform) -> Option<Registration> {
+/// Screens the pair's poses, and registers its scans in full if they are in doubt. `recorded` is
+/// the mapping that a pipeline was seen to use, if that is another.
+pub fn check(
+    dataset: &Dataset,
+    pair: Pair,
+    [present, future]: [&Scan; 2],
+    recorded: Option<Transform>,
+) -> Option<PoseCheck> {
+    let poses = mapping(dataset, pair, &dataset.reading)?;
     let (target, source) = (&present.usable, future.as_source());
-    registration::screen(target, source, poses)
+    let screened =
+        recorded.is_none().then(|| registration::screen(target, source, poses)).flatten();
+    let registration = screened
         .filter(|screened| Difference::of(screened, &poses).share_of_gate < SCREENED_SHARE)
-        .or_else(|| registration::register(target, source, poses))
+        .or_else(|| registration::register(target, source, poses))?;
+    let error_m = |recorded: Transform| {
+        let errors = future.usable.displacements(&recorded, &registration.nearest_to(&recorded));
+        stats::mean(errors.into_iter().map(f64::from)).map(rounded)
+    };
+    let check = PoseCheck::new(dataset, pair, &dataset.reading, &registration)?;
+    let pipeline_error_m = recorded.and_then(error_m).filter(|error_m| error_m.is_finite());
+    Some(PoseCheck { pipeline_error_m, ..check })
 }
 
 struct Difference {
@@ -157,6 +177,7 @@ impl PoseCheck {
             is_bad,
             registered,
             free_directions: registration.free_directions(),
+            pipeline_error_m: None,
             misfit_m: tried.filter_map(misfit).collect(),
         })
     }

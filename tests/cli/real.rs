@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
-fn data(name: &str) -> String {
+pub fn data(name: &str) -> String {
     format!(
         "{}/{name}",
         std::env::var("LIDAR_AUDIT_DATA").expect("LIDAR_AUDIT_DATA names the real scans")

@@ -7,6 +7,7 @@ mod future_in_input;
 mod future_misplaced;
 mod future_not_augmented;
 mod future_rays_starved;
+mod infos_differ_from_tables;
 mod label_spans_origins;
 mod labels_unreadable;
 mod mounting_published;
@@ -15,10 +16,12 @@ mod objects_pasted;
 mod origin_at_other_lidar;
 mod origin_misplaced;
 mod origins_not_exercised;
+mod own_odometry;
 mod pairs_skipped;
 mod pipeline_undeclared;
 mod pose_fault_present;
 mod poses_disagree_with_scans;
+mod poses_not_confirmed;
 mod rays_hit_ego;
 mod rows_unexplained;
 mod samples_unmatched;
@@ -56,6 +59,7 @@ pub enum Code {
     FutureMisplaced,
     SweepMisplaced,
     PoseFaultPresent,
+    InfosDifferFromTables,
     OriginMisplaced,
     FutureNotAugmented,
     AugmentedBeforeMapping,
@@ -75,10 +79,12 @@ pub enum Code {
     OriginAtOtherLidar,
     LabelSpansOrigins,
     TurnsNotExercised,
+    PosesNotConfirmed,
     OriginsNotExercised,
     LabelsUnreadable,
     MountingPublished,
     ObjectsPasted,
+    OwnOdometry,
     CodeNotObserved,
 }
 
@@ -89,6 +95,7 @@ impl Code {
             Self::FutureMisplaced => future_misplaced::RULE,
             Self::SweepMisplaced => sweep_misplaced::RULE,
             Self::PoseFaultPresent => pose_fault_present::RULE,
+            Self::InfosDifferFromTables => infos_differ_from_tables::RULE,
             Self::OriginMisplaced => origin_misplaced::RULE,
             Self::FutureNotAugmented => future_not_augmented::RULE,
             Self::AugmentedBeforeMapping => augmented_before_mapping::RULE,
@@ -108,10 +115,12 @@ impl Code {
             Self::OriginAtOtherLidar => origin_at_other_lidar::RULE,
             Self::LabelSpansOrigins => label_spans_origins::RULE,
             Self::TurnsNotExercised => turns_not_exercised::RULE,
+            Self::PosesNotConfirmed => poses_not_confirmed::RULE,
             Self::OriginsNotExercised => origins_not_exercised::RULE,
             Self::LabelsUnreadable => labels_unreadable::RULE,
             Self::MountingPublished => mounting_published::RULE,
             Self::ObjectsPasted => objects_pasted::RULE,
+            Self::OwnOdometry => own_odometry::RULE,
             Self::CodeNotObserved => code_not_observed::RULE,
         }
     }

@@ -2,6 +2,7 @@
 
 mod bars;
 pub mod overlay;
+mod poses;
 mod scatter;
 
 use plotters::coord::Shift;
@@ -41,6 +42,7 @@ pub fn charts(report: &Report) -> Result<Vec<Figure>> {
             scatter::against_turn(report)?,
         ]);
     }
+    charts.extend(poses::along_sequences(report)?);
     Ok(charts)
 }
 

@@ -183,6 +183,18 @@ fn scope(report: &Report) -> String {
         ),
         counted(coverage.sequences, "sequence"),
     );
+    let judged = crate::checks::row::PosesJudged::of(&report.pairs);
+    if judged.pairs > 0 {
+        scope += &format!(
+            " Registration judged the poses of {} of {}",
+            judged.wholly,
+            counted(judged.pairs, "pair")
+        );
+        scope += &match judged.partly {
+            0 => ".".into(),
+            partly => format!(", and some directions of {partly} more."),
+        };
+    }
     if non_finite > 0 {
         scope += &format!(
             " Dropped {} over those pairs.",
