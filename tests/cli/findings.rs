@@ -223,7 +223,7 @@ fn what_was_not_measured_is_null_and_never_passes() {
 fn poses_that_do_not_explain_the_scans_are_no_reference() {
     assert_has(
         message(&once(&["dataset.quaternion=wxyz"]), "poses-disagree-with-scans"),
-        &["no better than no compensation"],
+        &["13 of 16", "a quaternion order"],
     );
     let folder = Folder::with_sample("once");
     folder.edit_json("data/000001/000001.json", |file| {
@@ -234,7 +234,7 @@ fn poses_that_do_not_explain_the_scans_are_no_reference() {
         }
     });
     let centimetres = folder.check(".", &[SOUND, "dataset.sequences=000001"]);
-    assert_has(message(&centimetres, "poses-disagree-with-scans"), &["9 of 9", "60 m/s"]);
+    assert_has(message(&centimetres, "poses-disagree-with-scans"), &["9 of 9", "in cm"]);
 }
 
 #[test]

@@ -1,10 +1,11 @@
 //! The directions of motion that a fit's patches do not fix, such as the one along a tunnel.
 
-use nalgebra::{Complex, Matrix6};
+use nalgebra::{Complex, Matrix3};
 
 use super::patches::Patch;
 use super::refine::Twist;
 use super::support::{Support, places};
+use crate::geometry::Vector;
 
 /// A patch faces a direction of motion if that moves it by this share along its normal.
 const FACING: f64 = 0.45;
@@ -31,18 +32,14 @@ pub fn free_directions(support: &Support, demand: Demand) -> Vec<Twist> {
         places(witnesses()) < demand.places
             || (witnesses().count() as f64) < demand.share * all as f64
     };
-    let mut doubted =
-        Vec::from_iter(principal_directions(&landed).into_iter().chain(road_axes(&landed)));
+    let mut doubted = Vec::from_iter(principal_directions(&landed).chain(road_axes(&landed)));
     doubted.retain(|direction| is_free(direction, &landed));
     if doubted.is_empty() {
         return doubted;
     }
     // Without the patches that face them, the free directions come out unmixed with the others.
     landed.retain(|patch| !doubted.iter().any(|direction| faces(patch, direction)));
-    principal_directions(&landed)
-        .into_iter()
-        .filter(|direction| is_free(direction, &landed))
-        .collect()
+    principal_directions(&landed).filter(|direction| is_free(direction, &landed)).collect()
 }
 
 /// How many of the yaw and the two level shifts are among `free`.
@@ -65,12 +62,17 @@ fn is_credible(patch: &Patch, direction: &Twist) -> bool {
     level < 0.7 || (is_off_the_road && patch.is_upright())
 }
 
-fn principal_directions(patches: &[&Patch]) -> [Twist; 6] {
-    let information: Matrix6<f64> =
-        patches.iter().map(|patch| patch.response * patch.response.transpose()).sum();
-    let eigen = information.try_symmetric_eigen(1e-9, 200);
-    let directions = eigen.map_or(Matrix6::identity(), |eigen| eigen.eigenvectors);
-    std::array::from_fn(|index| directions.column(index).into())
+/// Three of roll, pitch and height, then three of yaw, x and y. The two kinds are kept apart, or a
+/// free tilt would take up a part of a large error in the travel.
+fn principal_directions(patches: &[&Patch]) -> impl Iterator<Item = Twist> {
+    [[0, 1, 5], [2, 3, 4]].into_iter().flat_map(|axes| {
+        let part = |patch: &&Patch| Vector::from(axes.map(|axis| patch.response[axis]));
+        let information: Matrix3<f64> = patches.iter().map(part).map(|v| v * v.transpose()).sum();
+        let eigen = information.try_symmetric_eigen(1e-9, 200);
+        let directions = eigen.map_or(Matrix3::identity(), |eigen| eigen.eigenvectors);
+        [0, 1, 2]
+            .map(|column| (0..3).map(|row| Twist::ith(axes[row], directions[(row, column)])).sum())
+    })
 }
 
 /// The two level shifts, at right angles, that most upright patches face squarely.

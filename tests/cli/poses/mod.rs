@@ -121,6 +121,13 @@ fn a_tunnel_or_a_plain_is_judged_only_where_it_fixes_the_motion() {
     );
 }
 
+#[test]
+fn a_speed_that_no_car_has_is_found_where_registration_abstains() {
+    let drive = Drive::weaving(Road::Tunnel, 4);
+    drive.folder.write("times.txt", "0\n0.01\n0.02\n0.03\n");
+    assert_disagrees(&checked(&drive, &drive.poses, &[]), &["3 of 3", "60 m/s"]);
+}
+
 /// Half of the traffic keeps pace with the car, and so fits having stood still.
 fn assert_traffic_misleads_no_pair(drives: u64) {
     for seed in 0..drives {
