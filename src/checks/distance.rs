@@ -42,7 +42,7 @@ pub fn measure(raw: RawPair, mapping: &Transform, is_static: Option<&[bool]>) ->
     let strata = raw.future.strata();
     let distances = raw.present.usable.distances(&raw.future.usable, mapping);
     let static_distance_m =
-        is_static.and_then(|flags| spread(&mut selected(bytemuck::cast_slice(&distances), flags)));
+        is_static.and_then(|flags| spread(&selected(bytemuck::cast_slice(&distances), flags)));
     let distances = strata.arrange(&distances);
     let structure_distance_by_range_m = std::array::from_fn(|band| {
         let [_, structure] = strata.band(band);

@@ -80,7 +80,7 @@ fn verdicts_on_real_data() {
     let (later, inspected) = ("pairs.offsets=3", "pose.convention=as-inspected");
     let stale =
         [SOUND, "augmentation.steps=[{rotate_rad=[0.3,0.4]}]", "augmentation.skips=future-origin"];
-    let cases: [(_, &[&str], _, &[&str]); 11] = [
+    let cases: [(_, &[&str], _, &[&str]); 13] = [
         ("nuscenes", &[SOUND, later], "pass", &[]),
         ("nuscenes", &[SOUND, "pairs.frames=all"], "pass", &[]),
         ("once", &[SOUND], "pass", &[]),
@@ -89,7 +89,14 @@ fn verdicts_on_real_data() {
         ("once", &[inspected], "fail", &["future-misplaced"]),
         ("nuscenes", &[inspected, later], "fail", &["future-rays-starved", "future-misplaced"]),
         ("once", &stale, "fail", &["origin-misplaced"]),
-        ("once", &[inspected, "dataset.sequences=000113"], "inconclusive", &["no-motion"]),
+        (
+            "once",
+            &[inspected, "dataset.sequences=000113"],
+            "fail",
+            &["pose-fault-present", "no-motion"],
+        ),
+        ("once", &[SOUND, "dataset.sequences=000113"], "inconclusive", &["no-motion"]),
+        ("kitti_turn", &[SOUND], "pass", &[]),
         ("once", &[], "inconclusive", &["pipeline-undeclared"]),
         (
             "once",

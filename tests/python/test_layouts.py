@@ -229,8 +229,9 @@ def test_other_raw_layouts_are_named_and_then_read(
         return np.c_[points, features].astype(dtype).tobytes()
 
     layouts.folder(tmp_path, scans, "bin", encode)
-    message = finding(lidar_audit.check(tmp_path), "scan-unreadable").message
-    assert f"dataset.{key} = {value}" in message.replace('"', "")
+    report = lidar_audit.check(tmp_path)
+    message = finding(report, "scan-unreadable").message
+    assert not report.rows and f"dataset.{key} = {value}" in message.replace('"', "")
     assert figures(tmp_path, **{f"dataset.{key}": value}) == expected
 
 

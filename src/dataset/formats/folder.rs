@@ -85,7 +85,8 @@ fn read_frames(folder: &Path, prefix: &str) -> Result<Vec<Frame>> {
     .partition(|name| SCAN_EXTENSIONS.contains(&files::extension(name).as_str()));
     if let ([], [other, ..]) = (&scans[..], &others[..]) {
         let problem = format!(
-            "`{other}` is of no type that is read; convert the scans to .pcd, .ply, .las, .laz, .bin or .npy"
+            "`{other}` is of no type that is read; convert the scans to .pcd, .ply, .las, .laz, \
+             .bin or .npy"
         );
         return Err(Error::in_file(&folder.join(inner), problem));
     }
@@ -135,7 +136,8 @@ fn in_order(scans: Vec<String>, rows: &[PoseRow]) -> Joined<'_> {
         return Err((
             line,
             format!(
-                "{poses} for {scans}; give one for each, or name each pose's scan in a `scan` column"
+                "{poses} for {scans}; give one for each, or name each pose's scan in a \
+                 `scan` column"
             ),
         ));
     }

@@ -49,7 +49,7 @@ fn read_sequence(request: &Request, name: &str) -> Result<Option<Sequence>> {
     let last = numbered_files(&folder.join("velodyne"), ".bin").pop();
     if let Some(last) = last.filter(|&last| last >= rows.len() as u64) {
         let problem = format!(
-            "the poses end after {}, and the scans go on to {last:06}.bin; there must be one for each",
+            "there are {} poses, and the scans go on to {last:06}.bin; each scan needs a pose",
             rows.len()
         );
         return Err(Error::at_line(path, rows.last().map_or(1, |row| row.line), problem));

@@ -84,7 +84,8 @@ fn read_sequence(request: &Request, name: String) -> Result<Sequence> {
     let frame = |row: FrameRow| {
         let id = frame_id(&row.frame_id);
         Ok(Frame {
-            is_keyframe: !request.options.annotated_only || row.annos.is_some_and(has_boxes),
+            is_keyframe: !request.options.annotated_only
+                || row.annos.as_deref().is_some_and(has_boxes),
             ..frame(&name, &id, row.pose.as_deref()).in_file(&path)?
         })
     };
@@ -109,7 +110,7 @@ pub fn scan_path(sequence: &str, id: &str) -> String {
 }
 
 /// OpenPCDet leaves a frame with no boxes out of its info files.
-fn has_boxes(annos: Box<RawValue>) -> bool {
+fn has_boxes(annos: &RawValue) -> bool {
     let annos = serde_json::from_str::<Annotations>(annos.get()).ok();
     annos.and_then(|annos| annos.boxes_3d).is_none_or(|boxes| !boxes.is_empty())
 }

@@ -46,6 +46,7 @@ const LABEL_KEYS: Wanted = Wanted {
 };
 
 type Boxes = Result<Vec<Cuboid>, String>;
+type Reader = fn(&Value) -> Boxes;
 
 /// OpenPCDet keeps a small file beside each Waymo segment's scans, which is quicker to read again.
 pub fn file(dataset: &Dataset, id: FrameId) -> Option<PathBuf> {
@@ -82,7 +83,7 @@ pub fn read(dataset: &Dataset, frames: &[FrameId], visit: &mut Visit) -> Result<
     for_each_entry(&path, &LABEL_KEYS, |entry| {
         let keys = ["lidar_path", "lidar_points.lidar_path", "point_cloud.velodyne_path"];
         let id = keys.iter().find_map(|key| wanted(&entry.get(key)?.text()?));
-        let readers: [(_, fn(&Value) -> Boxes); 3] =
+        let readers: [(_, Reader); 3] =
             [("anns", of_openscene), ("instances", of_mmdet3d), ("annos", of_old_mmdet3d)];
         let reader = readers.iter().find(|(key, _)| entry.get(key).is_some());
         id.zip(reader).map_or(Ok(()), |(id, (_, read))| read(entry).map(|boxes| visit(id, boxes)))
