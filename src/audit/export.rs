@@ -62,8 +62,9 @@ pub fn export(
         )
     })?;
     let revisited = revisit(&plan, row)?;
-    let names =
-        (1..).zip(&revisited.handlings).map(|(number, own)| format!("{number} {}", own.convention));
+    let names = (1..)
+        .zip(&revisited.handlings)
+        .map(|(number, own)| format!("{number} {}", report.shown_name(own.convention)));
     let conventions = format!("convention: 0 present, {}", words::joined(names, ", "));
     let moving = [&revisited.present, &revisited.part].map(|part| plan.moving_returns(part));
     let has_labels = moving[1].is_some();

@@ -24,6 +24,7 @@ pub fn merge(paths: &[impl AsRef<Path> + Sync]) -> Result<Report> {
         whole.samples.extend(report.samples);
         whole.pairs.extend(report.pairs);
         whole.unmeasured.extend(report.unmeasured);
+        whole.shard_pictures.extend(report.shard_pictures);
     }
     let rows: usize = whole.samples.iter().map(|sample| sample.pairs).sum();
     if whole.samples.len() + whole.unmeasured.len() != whole.coverage.sampled_pairs
@@ -33,7 +34,8 @@ pub fn merge(paths: &[impl AsRef<Path> + Sync]) -> Result<Report> {
             "the shards' rows do not add up to the sample, so one was edited; run them again",
         ));
     }
-    Ok(super::conclude(Measured {
+    let merged = super::conclude(Measured {
+        from_training: whole.protocol.from_training,
         assumed: whole.protocol.assumed,
         samples: whole.samples,
         config: whole.protocol.config,
@@ -43,7 +45,8 @@ pub fn merge(paths: &[impl AsRef<Path> + Sync]) -> Result<Report> {
         coverage: whole.coverage,
         pairs: whole.pairs,
         unmeasured: whole.unmeasured,
-    }))
+    });
+    Ok(Report { pictures: whole.shard_pictures, ..merged })
 }
 
 fn load_shard(path: &Path) -> Result<(Shard, &Path, Report)> {

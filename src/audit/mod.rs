@@ -33,7 +33,7 @@ pub struct CheckOptions {
     pub recording: Option<PathBuf>,
     /// Measures only this part of the sample, for [`merge`](crate::merge).
     pub shard: Option<Shard>,
-    /// Also draws the worst pairs and a typical one, for the HTML report.
+    /// Also reads the worst samples again, for their pictures in the HTML report. A shard always does.
     pub overlays: bool,
 }
 
@@ -41,8 +41,10 @@ pub struct CheckOptions {
 pub fn check(config: &Config, options: &CheckOptions, progress: &dyn Progress) -> Result<Report> {
     let plan = Plan::new(config, options.recording.as_deref())?;
     let mut report = run(&plan, options.shard, progress)?;
-    if options.overlays {
-        report.overlays = overlays::draw(&plan, &report)?;
+    if options.shard.is_some() {
+        report.shard_pictures = overlays::gather(&plan, &report)?;
+    } else if options.overlays {
+        report.pictures = overlays::gather(&plan, &report)?;
     }
     Ok(report)
 }
@@ -58,6 +60,7 @@ fn run(plan: &Plan, shard: Option<Shard>, progress: &dyn Progress) -> Result<Rep
     Ok(conclude(Measured {
         config: plan.config.clone(),
         assumed: plan.assumed.clone(),
+        from_training: plan.config.mask_from_training(),
         evidence: plan.evidence,
         sample_fingerprint: plan.fingerprint(),
         shard,

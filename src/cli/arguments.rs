@@ -6,7 +6,9 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 use super::run::{self, Run};
 use crate::config::Config;
+use crate::report::paper::Quantity;
 use crate::report::render::Format;
+use crate::report::selection::Selection;
 use crate::report::shard::Shard;
 use crate::simulate::Simulation;
 use crate::support::error::Result;
@@ -20,11 +22,12 @@ Examples:
   lidar-audit check demo/configs/once_as_inspected.toml   # exits 1
   lidar-audit explain future-misplaced
 
-Exit codes: 0 pass or done, 1 fail, 2 bad input or usage, 3 inconclusive.")]
+The exit code is 0 for a pass or a finished command, 1 for a fail, 2 for bad input or usage, and
+3 for an inconclusive audit.")]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
-    /// Threads to use [default: one for each core]
+    /// The number of threads [default: one for each core]
     #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
 }
@@ -34,7 +37,7 @@ pub enum Command {
     /// Run a training script up to its DataLoader, and audit the samples that it would train on
     #[command(after_help = run::EXAMPLES)]
     Run(Run),
-    /// Audit a pipeline, and give a verdict
+    /// Audit a pipeline from its config or its recorded samples, and give a verdict
     #[command(after_help = "\
 Examples:
   lidar-audit check configs/once.toml --out audit
@@ -46,50 +49,66 @@ Examples:
         /// Audit the samples that the pipeline recorded in this folder
         #[arg(long, value_name = "DIR")]
         recording: Option<PathBuf>,
-        /// Measure part I of N, from 0, for `merge`
+        /// Measure only part I of N, counted from 0. `merge` joins the parts
         #[arg(long, value_name = "I/N")]
         shard: Option<Shard>,
         #[command(flatten)]
         output: Output,
     },
-    /// Print the ray and distance tables of several targets side by side, with no verdict
+    /// Make the tables for a paper, from saved reports or from configs
     #[command(after_help = "\
 Examples:
-  lidar-audit tables configs/nuscenes.toml configs/once.toml --format latex")]
+  lidar-audit tables configs/nuscenes.toml configs/once.toml --format latex
+  lidar-audit tables configs/once.toml --offsets 1,2,4 --figures valid-rays,distance")]
     Tables {
         /// Audit configs, dataset folders, training configs or saved report.json files
         #[arg(required = true, value_name = "TARGET")]
         targets: Vec<PathBuf>,
         #[command(flatten)]
         overrides: Overrides,
-        /// A heading for each target's columns, in order [default: from the file names]
+        /// The name of a target's rows. Give it once for each target, in order [default: the file's name]
         #[arg(long, value_name = "TEXT")]
         label: Vec<String>,
         #[command(flatten)]
         output: Output,
+        #[command(flatten)]
+        selection: Selection,
+        /// What to make a table of [default: valid-share,structure-distance]
+        #[arg(
+            long,
+            value_enum,
+            value_name = "LIST",
+            value_delimiter = ',',
+            ignore_case = true,
+            help_heading = "Rows and columns"
+        )]
+        figures: Vec<Quantity>,
+        /// Put the 95% interval under each mean
+        #[arg(long, help_heading = "Rows and columns")]
+        intervals: bool,
     },
-    /// Rank the ways to read a dataset's poses by how well they explain its scans
+    /// Find how a dataset's poses are meant to be read, by trying each way on its scans
     #[command(after_help = "\
 Examples:
   lidar-audit identify sample_scans/once")]
     Identify {
         #[command(flatten)]
         target: Target,
-        /// Moving pairs to measure
+        /// How many pairs to measure, of those in which the vehicle moves
         #[arg(long, value_name = "N", default_value_t = 50, value_parser = value_parser!(u32).range(1..))]
         pairs: u32,
-        /// What goes to standard output
+        /// The format of standard output
         #[arg(long, value_enum, default_value = "text", ignore_case = true)]
         format: TextOrJson,
     },
-    /// Print a target's audit config, each value with where it came from
+    /// Print a target's audit config, and say where each value came from
     #[command(after_help = "\
 Examples:
   lidar-audit init configs/openpcdet_once.yaml")]
     Init {
         #[command(flatten)]
         target: Target,
-        /// Print a training config's own keys instead, with its bases merged, as JSON
+        /// Print the training config itself as JSON, with its base configs merged in
         #[arg(long, conflicts_with = "set")]
         resolved: bool,
     },
@@ -106,29 +125,31 @@ Examples:
         #[command(flatten)]
         output: Output,
     },
-    /// List what differs between two arms: reports, recordings, training configs or audit configs
+    /// List what differs between two reports, recordings, training configs or audit configs
     #[command(after_help = "\
 Examples:
   lidar-audit compare rec rec-off
   lidar-audit compare tools/cfgs/*/{mine,no_future}.yaml --expect MODEL")]
     Compare {
+        /// One arm of the ablation
         a: PathBuf,
+        /// The other arm, of the same kind
         b: PathBuf,
-        /// A key that may differ, with all under it
+        /// A key that is meant to differ. The keys under it may differ too
         #[arg(long, value_name = "KEY", value_delimiter = ',')]
         expect: Vec<String>,
     },
-    /// Write one pair as a LAS or LAZ overlay, for CloudCompare
+    /// Write one pair of scans to a LAS or LAZ file, to look at in CloudCompare
     #[command(after_help = "\
 Examples:
   lidar-audit export configs/once_as_inspected.toml --out worst.laz")]
     Export {
         #[command(flatten)]
         target: Target,
-        /// Also show the pose handling of the samples recorded in this folder
+        /// Also show the future where the samples recorded in this folder have it
         #[arg(long, value_name = "DIR")]
         recording: Option<PathBuf>,
-        /// The present scan [default: the worst pair's]
+        /// The path or file name of the pair's present scan [default: the worst pair's]
         #[arg(long, value_name = "SCAN")]
         pair: Option<String>,
         /// The .las or .laz file to write
@@ -151,15 +172,16 @@ Examples:
 Examples:
   lidar-audit simulate demo")]
     Simulate {
+        /// The folder to write to
         #[arg(value_name = "DIR")]
         folder: PathBuf,
-        /// Keys the street and the noise
+        /// The random seed of the street and the noise
         #[arg(long, default_value_t = 0)]
         seed: u64,
-        /// Multiplies the returns in each scan, which has about 10,000
+        /// A factor on the number of returns in a scan, which is about 10,000 at 1
         #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..=100))]
         density: u32,
-        /// Keyframes in the first nuScenes scene, half a second apart; the other drives follow suit
+        /// The number of keyframes in the first nuScenes scene, half a second apart. The other drives grow with it
         #[arg(long, value_name = "N", default_value_t = Simulation::USUAL_LENGTH, value_parser = value_parser!(i32).range(3..=400))]
         length: i32,
         /// How many of the nine sweeps before each nuScenes keyframe are written
@@ -207,23 +229,23 @@ impl Target {
 
 #[derive(Args)]
 pub struct Overrides {
-    /// Set a config key to a TOML value or a bare string; an empty value unsets it
+    /// Set a key of the audit config, as in pairs.offsets=[1,2]. An empty value unsets the key
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
 }
 
 #[derive(Args, Clone)]
 pub struct Output {
-    /// What goes to standard output
+    /// The format of standard output
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
     /// Also write every format, and the figures as SVG, to this folder
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
-    /// Add the supervision errors and the slices where they would be left out
+    /// Add every table: each convention at each offset, the worst pair, and the slices
     #[arg(long)]
     pub details: bool,
-    /// The present scan for the distance table's one-pair columns [default: the worst pair's]
+    /// Add a table of the pairs of this present scan, given by its path or file name
     #[arg(long, value_name = "SCAN")]
     pub pair: Vec<String>,
 }

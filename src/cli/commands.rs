@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
+use itertools::Itertools;
 
 use super::Exit;
 use super::arguments::{Arguments, Command, Output, SchemaOf, TextOrJson};
@@ -15,11 +16,14 @@ use crate::config::{self, Config, init};
 use crate::findings::explain::{self, Explanation};
 use crate::identify;
 use crate::report::Report;
+use crate::report::paper::Layout;
 use crate::report::render::text::{BOLD, labelled, paragraph};
 use crate::report::render::{Format, Page};
+use crate::report::selection::Selection;
 use crate::simulate::Simulation;
 use crate::support::error::{Error, Result};
 use crate::support::files;
+use crate::support::words::counted;
 use crate::training;
 
 pub fn run(command: Command) -> Result<Exit> {
@@ -46,8 +50,17 @@ pub fn run(command: Command) -> Result<Exit> {
             return judged(&report, &output);
         }
         Command::Merge { reports, output } => return judged(&merge(&reports)?, &output),
-        Command::Tables { targets, overrides, label, output } => {
-            tables(&targets, &overrides.set, label, &output)?
+        Command::Tables { targets, overrides, label, selection, figures, intervals, output } => {
+            let layout = Layout {
+                quantities: figures,
+                with_intervals: intervals,
+                has_chosen_offsets: !selection.offsets.is_empty(),
+            };
+            let labels = labels(&targets, label)?;
+            let mut reports = reports(&targets, &overrides.set, &selection)?;
+            selection.narrow(&mut reports)?;
+            layout.check(&reports)?;
+            show(Page::of_several(labels.into_iter().zip(&reports).collect(), layout), &output)?
         }
         Command::Identify { target, pairs, format } => {
             let found = identify::identify(&target.config(None)?, pairs as usize, &Bar::new())?;
@@ -113,29 +126,36 @@ pub fn judged(report: &Report, output: &Output) -> Result<Exit> {
     Ok(report.verdict.into())
 }
 
-fn tables(
+/// The names that were given with `--label`, or else those of the files.
+fn labels(targets: &[PathBuf], given: Vec<String>) -> Result<Vec<String>> {
+    if given.is_empty() {
+        Ok(labels_of(targets))
+    } else if given.len() != targets.len() {
+        let (targets, labels) = (counted(targets.len(), "target"), counted(given.len(), "label"));
+        Err(Error::new(format!(
+            "there are {targets} and {labels}; give --label once for each target, or not at all"
+        )))
+    } else if !given.iter().all_unique() {
+        Err(Error::new("a --label is given twice; give each target its own"))
+    } else {
+        Ok(given)
+    }
+}
+
+/// Opens the saved reports among the targets, and audits the others.
+fn reports(
     targets: &[PathBuf],
     overrides: &[String],
-    mut labels: Vec<String>,
-    output: &Output,
-) -> Result<()> {
-    if labels.is_empty() {
-        labels = labels_of(targets);
-    } else if labels.len() != targets.len() {
-        return Err(Error::new(format!(
-            "{} targets need as many of --label, or none",
-            targets.len()
-        )));
-    } else if repeats(&labels) {
-        return Err(Error::new("a --label is given twice; give each target its own"));
-    }
+    selection: &Selection,
+) -> Result<Vec<Report>> {
+    let settings = Vec::from_iter(selection.as_override().into_iter().chain(overrides.to_vec()));
     let report = |target: &PathBuf| match files::extension(target).as_str() {
         "json" if overrides.is_empty() => Report::load(target),
         "json" => Err(Error::in_file(
             target,
             "--set cannot change a saved report; give its config instead",
         )),
-        _ => audit::check(&Config::load(target, overrides)?, &CheckOptions::default(), &Bar::new())
+        _ => audit::check(&Config::load(target, &settings)?, &CheckOptions::default(), &Bar::new())
             .map_err(|error| match Report::path_in(target) {
                 saved if saved.is_file() => {
                     Error::new(format!("{error}; for the saved report, give {}", saved.display()))
@@ -143,19 +163,10 @@ fn tables(
                 _ => error,
             }),
     };
-    let reports = targets.iter().map(report).collect::<Result<Vec<_>>>()?;
-    show(
-        Page {
-            targets: labels.into_iter().zip(&reports).collect(),
-            judged: None,
-            details: false,
-            chosen: &[],
-        },
-        output,
-    )
+    targets.iter().map(report).collect()
 }
 
-/// The files' names; their folders' for `report.json`; the whole paths if those would repeat.
+/// Each file's name, or its folder's for a `report.json`. If two would be the same, the whole paths.
 fn labels_of(targets: &[PathBuf]) -> Vec<String> {
     let short = |target: &PathBuf| {
         let folder =
@@ -164,15 +175,11 @@ fn labels_of(targets: &[PathBuf]) -> Vec<String> {
         folder.or(name).unwrap_or(target.as_os_str()).to_string_lossy().into_owned()
     };
     let labels: Vec<String> = targets.iter().map(short).collect();
-    if repeats(&labels) {
-        targets.iter().map(|target| target.display().to_string()).collect()
-    } else {
+    if labels.iter().all_unique() {
         labels
+    } else {
+        targets.iter().map(|target| target.display().to_string()).collect()
     }
-}
-
-fn repeats(labels: &[String]) -> bool {
-    labels.iter().enumerate().any(|(index, label)| labels[..index].contains(label))
 }
 
 fn explained(Explanation { name, kind, parts }: Explanation) -> String {

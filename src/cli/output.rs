@@ -16,13 +16,16 @@ use crate::support::error::{Error, Result};
 use crate::support::files::{self, Staged};
 use crate::support::progress::Progress;
 
-/// Every figure that `--out` may write. `tables` puts `target1-` or the like in front.
-const FIGURES: [&str; 7] = [
+/// Every figure that `--out` writes or once wrote. `tables` puts `target1-` or the like in front.
+const FIGURES: [&str; 10] = [
     "rays",
     "distance",
+    "error-against-offset",
     "error-against-travel",
     "error-against-turn",
+    "poses-along-sequences",
     "overlay-worst",
+    "overlay-unexplained",
     "overlay-second-worst",
     "overlay-typical",
 ];

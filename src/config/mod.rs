@@ -21,7 +21,7 @@ use crate::findings::gates::Gates;
 use crate::geometry::volume::Volume;
 use crate::sample::options::SampleOptions;
 use crate::sample::played::augmentation::AugmentationOptions;
-use crate::sample::played::conventions::{CORRECTED, Conventions, PoseOptions, RECORDED};
+use crate::sample::played::conventions::{self, CORRECTED, Conventions, PoseOptions, RECORDED};
 use crate::sample::played::rays::RayOptions;
 use crate::support::error::{Error, Result, require};
 use crate::support::files;
@@ -161,6 +161,25 @@ impl Config {
     /// origins and a worst pair, so `corrected` is played, and `pipeline-undeclared` is raised.
     pub(crate) fn own_row(&self, evidence: Evidence) -> &str {
         self.gated(evidence).unwrap_or(CORRECTED)
+    }
+
+    /// The conventions whose faults are only our guess.
+    pub(crate) fn guessed_conventions(&self) -> Vec<String> {
+        let all = self.conventions.iter().flatten();
+        let guessed =
+            all.filter(|(name, faults)| conventions::is_guess(self.dataset.format, name, faults));
+        guessed.map(|(name, _)| name.clone()).collect()
+    }
+
+    /// The keys of the rays' mask that a training config gave, each with its name and line there.
+    /// The file is named without its folder, which differs between machines.
+    pub(crate) fn mask_from_training(&self) -> IndexMap<String, String> {
+        let source = |key: &str| {
+            let place = self.places.of(key).filter(|place| !place.note.is_empty())?;
+            let line = Path::new(place.label.split(", bound at ").next()?).file_name()?;
+            Some((key.into(), format!("{} at {}", place.note, line.display())))
+        };
+        ["rays.volume", "rays.mask", "rays.frame"].into_iter().filter_map(source).collect()
     }
 
     /// Points an error about a key at the line or the `--set` that gave the key its value.

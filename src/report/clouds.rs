@@ -86,8 +86,8 @@ impl CloudSummary {
         }
     }
 
-    /// One line that says all of it.
-    pub(crate) fn in_words(&self) -> String {
+    /// One line that says all of it. Many scattered offsets are only counted, unless `in_full`.
+    pub(crate) fn in_words(&self, in_full: bool) -> String {
         let role = match self.role {
             Role::Input => "an input",
             Role::Target => "a target",
@@ -100,7 +100,11 @@ impl CloudSummary {
                 .filter(|horizon| horizon.unit == unit)
                 .map(|horizon| horizon.offset)
                 .collect_vec();
-            (!offsets.is_empty()).then(|| format!("{unit} {}", in_runs(&offsets)))
+            let (first, last) = offsets.first().zip(offsets.last())?;
+            Some(match in_runs(&offsets) {
+                runs if in_full || runs.len() <= 30 => format!("{unit} {runs}"),
+                _ => format!("{} {unit} between {first} and {last}", offsets.len()),
+            })
         };
         let scans = joined(
             [OffsetUnit::Keyframes, OffsetUnit::Sweeps].into_iter().filter_map(of_unit),

@@ -2,7 +2,12 @@
 
 pub mod clouds;
 pub mod figures;
+pub mod naming;
+pub mod overview;
+pub mod paper;
+pub mod pictures;
 pub mod render;
+pub mod selection;
 pub mod shard;
 pub mod slices;
 mod stored;
@@ -19,7 +24,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use xxhash_rust::xxh3::Xxh3;
 
 use self::clouds::CloudSummary;
-use self::figures::overlay::Overlay;
+use self::pictures::Picture;
 use self::shard::Shard;
 use self::slices::Slice;
 use self::summary::{Floor, Stat, SummaryRow};
@@ -67,9 +72,14 @@ pub struct Report {
     /// A row for each part of each sample, but the present.
     #[serde(serialize_with = "one_to_a_line")]
     pub pairs: Vec<PairRow>,
-    /// Drawn from the scans, so a saved report has none.
+    /// Only a shard stores its pictures, for `merge`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) shard_pictures: Vec<Picture>,
     #[serde(skip)]
-    pub(crate) overlays: Vec<Overlay>,
+    pub(crate) pictures: Vec<Picture>,
+    /// The names that the user gave to conventions, by their keys.
+    #[serde(skip)]
+    pub(crate) row_names: IndexMap<String, String>,
 }
 
 /// What someone else needs in order to get the same report.
@@ -82,6 +92,12 @@ pub struct Protocol {
     /// The keys of `config` that nothing stated, and whose defaults are only our guess.
     #[serde(default)]
     pub assumed: Vec<String>,
+    /// The conventions whose faults are our guess from a reported symptom.
+    #[serde(default)]
+    pub guessed_conventions: Vec<String>,
+    /// The keys of the rays' mask that a training config gave, each with its name and line there.
+    #[serde(default)]
+    pub from_training: IndexMap<String, String>,
     /// A hash of the scans, poses and recorded samples that were measured.
     pub fingerprint: String,
     /// A hash of the names and poses of all sampled pairs, which every shard of a run shares.
@@ -93,6 +109,7 @@ pub struct Protocol {
 pub(crate) struct Measured {
     pub config: Config,
     pub assumed: Vec<String>,
+    pub from_training: IndexMap<String, String>,
     pub evidence: Evidence,
     pub sample_fingerprint: String,
     pub shard: Option<Shard>,
@@ -134,6 +151,7 @@ impl Report {
         let Measured {
             config,
             assumed,
+            from_training,
             evidence,
             sample_fingerprint,
             shard,
@@ -149,8 +167,16 @@ impl Report {
         let mut hash = Xxh3::new();
         pairs.iter().for_each(|row| hash.update(row.fingerprint.as_bytes()));
         let (version, fingerprint) = (env!("CARGO_PKG_VERSION").into(), hex(&hash));
-        let protocol =
-            Protocol { version, config, assumed, fingerprint, sample_fingerprint, shard };
+        let protocol = Protocol {
+            version,
+            config,
+            assumed,
+            guessed_conventions: Vec::new(),
+            from_training,
+            fingerprint,
+            sample_fingerprint,
+            shard,
+        };
         Self {
             schema: SCHEMA,
             verdict,
@@ -168,8 +194,18 @@ impl Report {
             slices,
             unmeasured,
             pairs,
-            overlays: Vec::new(),
+            shard_pictures: Vec::new(),
+            pictures: Vec::new(),
+            row_names: IndexMap::new(),
         }
+        .with_guesses_marked()
+    }
+
+    fn with_guesses_marked(mut self) -> Self {
+        let guessed = self.protocol.config.guessed_conventions();
+        self.summary.iter_mut().for_each(|row| row.is_guess = guessed.contains(&row.convention));
+        self.protocol.guessed_conventions = guessed;
+        self
     }
 
     /// The convention that the verdict is about; `None` if nothing says what the pipeline does.

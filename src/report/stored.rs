@@ -28,7 +28,9 @@ impl Report {
         let path = &if path.is_dir() { Self::path_in(path) } else { path.into() };
         let text = files::read_text(path, limits::REPORT_BYTES)?;
         let problem = match serde_json::from_str::<Self>(&text) {
-            Ok(report) if report.schema == SCHEMA => return Ok(report.with_samples()),
+            Ok(report) if report.schema == SCHEMA => {
+                return Ok(report.with_samples().with_guesses_marked());
+            }
             other => other.err().map(|error| error.to_string()).unwrap_or_default(),
         };
         Err(Error::in_file(
@@ -46,13 +48,23 @@ impl Report {
         ))
     }
 
+    pub(crate) fn is_of_first_release(&self) -> bool {
+        self.protocol.version == "0.1.0"
+    }
+
     /// Version 0.1.0 stored no samples, since each was one pair.
     fn with_samples(mut self) -> Self {
-        if self.protocol.version != "0.1.0" {
+        if !self.is_of_first_release() {
             return self;
         }
         self.samples = self.pairs.iter_mut().map(sample_of).collect();
         self.clouds = clouds::summary(&self.samples);
+        self.not_checked = vec![String::from(match self.evidence {
+            Evidence::Declared => "the pipeline's code",
+            Evidence::Recorded => {
+                "any rows but those of one present and one future (version 0.1.0)"
+            }
+        })];
         if self.evidence == Evidence::Recorded {
             // It stored the default here, and did not use the key for a recording.
             self.protocol.config.pairs.offsets = None;

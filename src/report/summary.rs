@@ -12,6 +12,7 @@ use crate::checks::supervision::Supervision;
 use crate::config::Config;
 use crate::dataset::timeline::{Horizon, OffsetUnit};
 use crate::findings::Evidence;
+use crate::sample::clouds::is_default;
 use crate::sample::played::conventions::{CORRECTED, RECORDED};
 use crate::support::random;
 use crate::support::stats::{self, rounded};
@@ -41,6 +42,9 @@ pub struct SummaryRow {
     #[serde(default)]
     pub offset_unit: OffsetUnit,
     pub convention: String,
+    /// Whether the convention's faults are our guess from a reported symptom.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_guess: bool,
     pub pairs: usize,
     pub starved_pairs: usize,
     pub rays: RaySummary,
@@ -145,6 +149,7 @@ impl<'a> Groups<'a> {
             offset: horizon.offset,
             offset_unit: horizon.unit,
             convention: convention.into(),
+            is_guess: false,
             pairs: rows.len(),
             starved_pairs: own()
                 .filter_map(|own| own.rays.as_ref())

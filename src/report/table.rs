@@ -3,19 +3,20 @@
 use std::ops::Range;
 
 use super::slices::Mean;
-use crate::support::words::{percent, printable};
+use crate::support::words::{joined, percent, printable};
 
 pub const NO_DATA: &str = "n/a";
-/// Between columns of plain text.
-pub const GAP: usize = 2;
+pub const INTERVAL: &str = "95% CI";
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Table {
     /// For anchors and LaTeX labels.
-    pub id: &'static str,
-    pub title: &'static str,
-    /// The statistic and its unit, then each target's pair count and kind of evidence.
+    pub id: String,
+    pub title: String,
+    /// The caption: the statistic and its unit, then what the table rests on.
     pub notes: Vec<String>,
+    /// What the names of some rows mean.
+    pub legend: Vec<String>,
     /// The headings of the leading columns, which name the rows.
     pub keys: Vec<&'static str>,
     pub columns: Vec<Column>,
@@ -24,15 +25,26 @@ pub struct Table {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Column {
-    /// From the outermost group to the column's own name. Unused levels are empty.
-    pub headings: [String; 3],
+    /// The heading that it shares with its neighbours; empty if there is none.
+    pub group: String,
+    pub name: String,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Row {
+    /// The section that starts at this row.
+    pub section: Option<Section>,
     pub keys: Vec<String>,
     pub cells: Vec<String>,
     pub is_gated: bool,
+}
+
+/// The heading over one target's rows.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Section {
+    pub name: String,
+    /// What those rows rest on.
+    pub basis: String,
 }
 
 /// How a column's figures are written.
@@ -42,6 +54,8 @@ pub enum Unit {
     /// A mean of counts.
     Rays,
     Share,
+    /// A share without the percent sign, which the title gives.
+    Percent,
     Metres,
     Degrees,
     Ratio,
@@ -52,14 +66,20 @@ impl Unit {
         let Some(value) = value else { return NO_DATA.into() };
         match self {
             Self::Share => percent(value),
+            Self::Percent => percent(value).replace('%', ""),
             // A mean of 0.4 rays must not read as none.
             Self::Rays if value < 100.0 && value.fract() != 0.0 => format!("{value:.1}"),
             Self::Count | Self::Rays => format!("{value:.0}"),
             Self::Metres if value >= 1000.0 => format!("{value:.0}"),
             Self::Metres if value >= 100.0 => format!("{value:.1}"),
+            Self::Metres if value >= 10.0 => format!("{value:.2}"),
             Self::Metres | Self::Ratio => format!("{value:.3}"),
             Self::Degrees => format!("{value:.2}"),
         }
+    }
+
+    pub fn interval(self, ends: Option<[f64; 2]>) -> String {
+        ends.map_or(NO_DATA.into(), |ends| ends.map(|end| self.format(Some(end))).join("-"))
     }
 }
 
@@ -72,7 +92,7 @@ pub struct Builder<'a, T> {
 
 impl<'a, T> Builder<'a, T> {
     pub fn new(table: Table, items: &'a [T], name: impl Fn(&T) -> (Vec<String>, bool)) -> Self {
-        let row = |(keys, is_gated)| Row { keys, cells: Vec::new(), is_gated };
+        let row = |(keys, is_gated)| Row { keys, is_gated, ..Row::default() };
         Self {
             table: Table { rows: items.iter().map(name).map(row).collect(), ..table },
             items,
@@ -80,7 +100,7 @@ impl<'a, T> Builder<'a, T> {
         }
     }
 
-    /// Adds something that holds for this target alone.
+    /// Adds a sentence to the caption.
     pub fn note(mut self, note: String) -> Self {
         self.table.notes.push(note);
         self
@@ -106,16 +126,11 @@ impl<'a, T> Builder<'a, T> {
         if with_mean.items.iter().all(|item| interval(item).is_none()) {
             return with_mean;
         }
-        with_mean.column("95% CI", |item| {
-            interval(item)
-                .map_or(NO_DATA.into(), |ends| ends.map(|end| unit.format(Some(end))).join("-"))
-        })
+        with_mean.column(INTERVAL, |item| unit.interval(interval(item)))
     }
 
-    fn column(mut self, name: &str, cell: impl Fn(&T) -> String) -> Self {
-        self.table
-            .columns
-            .push(Column { headings: [String::new(), self.group.clone(), name.into()] });
+    pub fn column(mut self, name: &str, cell: impl Fn(&T) -> String) -> Self {
+        self.table.columns.push(Column { group: self.group.clone(), name: name.into() });
         self.table
             .rows
             .iter_mut()
@@ -130,58 +145,25 @@ impl<'a, T> Builder<'a, T> {
 }
 
 impl Table {
-    pub fn new(
-        id: &'static str,
-        title: &'static str,
-        keys: &[&'static str],
-        notes: [String; 2],
-    ) -> Self {
+    pub fn new(id: &str, title: &str, keys: &[&'static str], notes: [String; 2]) -> Self {
         Self {
-            id,
-            title,
+            id: id.into(),
+            title: title.into(),
             notes: notes.into(),
             keys: keys.into(),
-            columns: Vec::new(),
-            rows: Vec::new(),
+            ..Self::default()
         }
     }
 
-    /// The same table of several targets, each under its label. Rows join by their keys.
-    pub fn side_by_side(tables: Vec<(&str, Table)>) -> Option<Self> {
-        let first = &tables.first()?.1;
-        let mut joined = Self {
-            notes: first.notes[..1].into(),
-            columns: Vec::new(),
-            rows: Vec::new(),
-            ..first.clone()
-        };
-        for (label, table) in tables {
-            let (mut next, before) = (0, joined.columns.len());
-            for Row { keys, cells, .. } in table.rows {
-                let known = joined.rows.iter().position(|row| row.keys == keys);
-                // A row of another offset goes after those that are there.
-                let starts_group = !joined.rows.iter().any(|row| row.keys[0] == keys[0]);
-                let position = known.unwrap_or(if starts_group { joined.rows.len() } else { next });
-                if known.is_none() {
-                    joined.rows.insert(
-                        position,
-                        Row { keys, cells: vec![NO_DATA.into(); before], is_gated: false },
-                    );
-                }
-                joined.rows[position].cells.extend(cells);
-                next = position + 1;
-            }
-            joined.notes.push(format!("{label}: {}", table.notes[1..].join(" ")));
-            joined.columns.extend(table.columns);
-            joined.columns[before..]
-                .iter_mut()
-                .for_each(|column| column.headings[0] = label.into());
-            joined
-                .rows
-                .iter_mut()
-                .for_each(|row| row.cells.resize(joined.columns.len(), NO_DATA.into()));
-        }
-        Some(joined)
+    /// The legend, with the meaning of the star if a row has one.
+    pub fn footnotes(&self) -> Vec<&str> {
+        let star = self.rows.iter().any(|row| row.is_gated).then_some("* What the pipeline does.");
+        star.into_iter().chain(self.legend.iter().map(String::as_str)).collect()
+    }
+
+    /// The caption and the footnotes as one paragraph.
+    pub fn remarks(&self) -> String {
+        joined(self.notes.iter().map(String::as_str).chain(self.footnotes()), " ")
     }
 
     /// Moves an offset that every row shares from its column to the note.
@@ -190,39 +172,33 @@ impl Table {
         if self.keys[0] == "offset" && self.rows.iter().all(|row| row.keys[0] == offset) {
             self.keys.remove(0);
             self.rows.iter_mut().for_each(|row| drop(row.keys.remove(0)));
-            self.notes[0] += &format!(" Offset {offset}.");
+            self.notes[0] += &format!(" The offset is {offset}.");
         }
         self
     }
 
-    /// The levels of group headings that are in use, each as runs of columns under one heading.
-    pub fn group_rows(&self) -> Vec<Vec<(&str, Range<usize>)>> {
-        let used = (0..2)
-            .filter(|&level| self.columns.iter().any(|column| !column.headings[level].is_empty()));
-        used.map(|level| self.runs(level)).collect()
-    }
-
-    fn runs(&self, level: usize) -> Vec<(&str, Range<usize>)> {
+    /// The runs of columns under one heading; none if no column has a heading.
+    pub fn groups(&self) -> Vec<(&str, Range<usize>)> {
+        if self.columns.iter().all(|column| column.group.is_empty()) {
+            return Vec::new();
+        }
         let mut end = 0;
-        let runs = self.columns.chunk_by(|a, b| a.headings[..=level] == b.headings[..=level]);
+        let runs = self.columns.chunk_by(|a, b| a.group == b.group);
         runs.map(|run| {
             end += run.len();
-            (run[0].headings[level].as_str(), end - run.len()..end)
+            (run[0].group.as_str(), end - run.len()..end)
         })
         .collect()
     }
 
     /// The keys' headings, then each column's own name.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.keys
-            .iter()
-            .copied()
-            .chain(self.columns.iter().map(|column| column.headings[2].as_str()))
+        self.keys.iter().copied().chain(self.columns.iter().map(|column| column.name.as_str()))
     }
 
-    /// Each column's width in characters, keys first, wide enough for the headings above it.
-    pub fn widths(&self) -> Vec<usize> {
-        let width = |text: &str| textwrap::core::display_width(&printable(text));
+    /// Each column's width, keys first, wide enough for the heading above it.
+    pub fn widths(&self, ruler: Ruler) -> Vec<usize> {
+        let width = |text: &str| (ruler.width)(&printable(text));
         let mut widths: Vec<usize> = self.names().map(width).collect();
         for row in &self.rows {
             widths
@@ -230,15 +206,19 @@ impl Table {
                 .zip(row.texts())
                 .for_each(|(widest, text)| *widest = width(text).max(*widest));
         }
-        for (heading, run) in self.group_rows().into_iter().rev().flatten() {
+        for (heading, run) in self.groups() {
             let spanned = &mut widths[self.keys.len()..][run];
-            spanned[0] += width(heading).saturating_sub(span(spanned));
+            spanned[0] += width(heading).saturating_sub(ruler.span(spanned));
         }
         widths
     }
 
-    /// Cuts it into tables that are at most `most` characters wide, between groups where it can.
-    pub fn in_blocks(&self, most: usize) -> Vec<Self> {
+    pub fn width(&self, ruler: Ruler) -> usize {
+        ruler.span(&self.widths(ruler))
+    }
+
+    /// Cuts it into tables that are at most `most` wide, between groups where it can.
+    pub fn in_blocks(&self, most: usize, ruler: Ruler) -> Vec<Self> {
         let block = |columns: Range<usize>| {
             let rows = self
                 .rows
@@ -247,19 +227,19 @@ impl Table {
             Self {
                 rows: rows.collect(),
                 columns: self.columns[columns.clone()].into(),
-                notes: Vec::new(),
                 keys: self.keys.clone(),
-                ..*self
+                ..Self::default()
             }
         };
         let (mut blocks, mut start) = (Vec::new(), 0);
-        let ends: Vec<Vec<usize>> = (0..3)
-            .map(|level| self.runs(level).into_iter().map(|(_, run)| run.end).collect())
-            .collect();
+        let ends: [Vec<usize>; 2] = [
+            self.groups().into_iter().map(|(_, run)| run.end).collect(),
+            (1..=self.columns.len()).collect(),
+        ];
         while start < self.columns.len() {
             let furthest = |ends: &Vec<usize>| {
                 let later = ends.iter().copied().filter(|&end| end > start);
-                later.take_while(|&end| span(&block(start..end).widths()) <= most).last()
+                later.take_while(|&end| block(start..end).width(ruler) <= most).last()
             };
             let end = ends.iter().find_map(furthest).unwrap_or(start + 1);
             blocks.push(block(start..end));
@@ -275,7 +255,17 @@ impl Row {
     }
 }
 
-/// The width of neighbouring columns, with the gaps between them.
-pub fn span(widths: &[usize]) -> usize {
-    widths.iter().sum::<usize>() + GAP * widths.len().saturating_sub(1)
+/// How a format measures text.
+#[derive(Clone, Copy)]
+pub struct Ruler {
+    pub width: fn(&str) -> usize,
+    /// Between two columns.
+    pub gap: usize,
+}
+
+impl Ruler {
+    /// The width of neighbouring columns, with the gaps between them.
+    pub fn span(self, widths: &[usize]) -> usize {
+        widths.iter().sum::<usize>() + self.gap * widths.len().saturating_sub(1)
+    }
 }

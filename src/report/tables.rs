@@ -1,6 +1,9 @@
-//! The tables of a report.
+//! The detailed tables of one report, with a row for each offset and convention.
+
+use itertools::Itertools;
 
 use super::Report;
+use super::naming::{FLOOR, FLOOR_LEGEND, GUESS_LEGEND};
 use super::slices::{Mean, Slice, SliceBy, SliceFigures};
 use super::summary::{Stat, SummaryRow};
 use super::table::{Builder, Table, Unit};
@@ -9,9 +12,7 @@ use crate::checks::row::{ConventionRow, PairRow};
 use crate::checks::supervision::{GRAZING_DEG, OverRays, Supervision};
 use crate::dataset::timeline::Horizon;
 use crate::support::stats;
-use crate::support::words::counted;
 
-pub const FLOOR: &str = "static-scene floor";
 const SEQUENCES_SHOWN: usize = 10;
 
 fn mean(stat: &Option<Stat>) -> Option<Mean> {
@@ -22,27 +23,42 @@ fn of(stat: &Option<Stat>, figure: fn(&Stat) -> f64) -> Option<f64> {
     stat.as_ref().map(figure)
 }
 
-/// The pair count and the kind of evidence, which every table states.
-fn basis(report: &Report) -> String {
-    let shard =
-        report.protocol.shard.map_or(String::new(), |shard| format!(" (shard {shard} only)"));
-    format!("{}{shard}, {} evidence.", counted(report.pairs.len(), "pair"), report.evidence)
+/// All of them, but for those that have no rows.
+pub fn all(report: &Report) -> Vec<Table> {
+    let tables = [rays, distance, moving, pose_error, origins, surface_error, range_error];
+    let slices = [SliceBy::Speed, SliceBy::TurnRate, SliceBy::TargetRange, SliceBy::Sequence];
+    let all =
+        tables.map(|table| table(report)).into_iter().chain(slices.map(|by| sliced(report, by)));
+    all.filter(|table| !table.rows.is_empty()).map(Table::without_shared_offset).collect()
+}
+
+/// An empty table whose rows will name the report's conventions.
+fn of_conventions(
+    report: &Report,
+    [id, title]: [&str; 2],
+    keys: &[&'static str],
+    notes: [String; 2],
+) -> Table {
+    let has_guess = report.summary.iter().any(|row| row.is_guess);
+    let legend = Vec::from_iter(has_guess.then(|| GUESS_LEGEND.into()));
+    Table { legend, ..Table::new(id, title, keys, notes) }
+}
+
+/// The keys of a row, and whether it is the gated one.
+fn row_name(report: &Report, offset: Horizon, convention: &str) -> (Vec<String>, bool) {
+    (vec![offset.to_string(), report.shown_name(convention)], report.gated() == Some(convention))
 }
 
 /// A table with a row for each of `rows`, which are an offset and a convention each.
 fn by_convention<'a>(
     report: &Report,
     rows: &'a [SummaryRow],
-    [id, title]: [&'static str; 2],
+    names: [&str; 2],
     what: &str,
 ) -> Builder<'a, SummaryRow> {
-    let table = Table::new(id, title, &["offset", "convention"], [what.into(), basis(report)]);
-    Builder::new(table, rows, |row| {
-        (
-            vec![row.horizon().to_string(), row.convention.clone()],
-            report.gated() == Some(&row.convention),
-        )
-    })
+    let table =
+        of_conventions(report, names, &["offset", "convention"], [what.into(), report.rests_on()]);
+    Builder::new(table, rows, |row| row_name(report, row.horizon(), &row.convention))
 }
 
 /// Offset 0 counts for rays and origins only.
@@ -50,14 +66,12 @@ fn with_distances(report: &Report) -> Vec<SummaryRow> {
     report.summary.iter().filter(|row| row.offset != 0).cloned().collect()
 }
 
-pub fn rays(report: &Report) -> Table {
-    let what = "Rays for each pair, mean over pairs. Share is valid over sampled.";
-    let pipeline =
-        report.gated().map_or(String::new(), |row| format!(", and the pipeline's row is {row}"));
+fn rays(report: &Report) -> Table {
+    let what = "The rays of a pair, as a mean over pairs. The share is that of the sampled rays that are valid.";
     let supervised = |row: &&SummaryRow| row.pairs == 0 || row.rays.sampled.is_some();
     let rows = Vec::from_iter(report.summary.iter().filter(supervised).cloned());
-    by_convention(report, &rows, ["rays", "Future rays"], what)
-        .note(format!("The mask is {}{pipeline}.", report.protocol.config.rays.mask))
+    by_convention(report, &rows, ["ray-counts", "Future rays"], what)
+        .note(format!("The mask is `{}`.", report.protocol.config.rays.mask))
         .figure("candidates", Unit::Rays, |row| of(&row.rays.candidates, |stat| stat.mean))
         .figure("sampled", Unit::Rays, |row| of(&row.rays.sampled, |stat| stat.mean))
         .figure("valid", Unit::Rays, |row| of(&row.rays.valid, |stat| stat.mean))
@@ -67,77 +81,52 @@ pub fn rays(report: &Report) -> Table {
         .build()
 }
 
-pub struct DistanceRow<'a> {
-    pub offset: Horizon,
-    pub name: &'a str,
-    pub all: &'a Option<Stat>,
-    pub structure: &'a Option<Stat>,
+fn distance(report: &Report) -> Table {
+    let what = "The mean distance in metres from a scan's return to the nearest return of the present; \
+        lower is better. Structure leaves out the ground, whose rings travel with the sensor.";
+    let summary = with_distances(report);
+    let conventions = summary.iter().map(|row| {
+        (row.horizon(), row.convention.as_str(), [&row.distance_m, &row.structure_distance_m])
+    });
+    let floors = (report.floor.iter().filter(|floor| floor.pairs > 0))
+        .map(|floor| (floor.horizon(), FLOOR, [&floor.distance_m, &floor.structure_distance_m]));
+    let rows = conventions.chain(floors).sorted_by_key(|(offset, ..)| *offset).collect_vec();
+    let names = ["distances", "Distance to the present scan"];
+    let mut table =
+        of_conventions(report, names, &["offset", "convention"], [what.into(), report.rests_on()]);
+    table.legend.extend(rows.iter().any(|(_, key, _)| *key == FLOOR).then(|| FLOOR_LEGEND.into()));
+    Builder::new(table, &rows, |(offset, key, _)| row_name(report, *offset, key))
+        .mean("all (m)", Unit::Metres, |(.., [all, _])| mean(all))
+        .mean("structure (m)", Unit::Metres, |(.., [_, structure])| mean(structure))
+        .count("pairs", |(.., [all, _])| all.as_ref().map_or(0, |stat| stat.count))
+        .build()
 }
 
-/// Each offset's conventions, and then its floor.
-pub fn distance_rows(report: &Report) -> Vec<DistanceRow<'_>> {
-    let mut rows = Vec::new();
-    for floor in &report.floor {
-        let offset = floor.horizon();
-        rows.extend(report.summary.iter().filter(|row| row.horizon() == offset).map(|row| {
-            DistanceRow {
-                offset,
-                name: &row.convention,
-                all: &row.distance_m,
-                structure: &row.structure_distance_m,
-            }
-        }));
-        rows.push(DistanceRow {
-            offset,
-            name: FLOOR,
-            all: &floor.distance_m,
-            structure: &floor.structure_distance_m,
-        });
-    }
-    rows
-}
-
-/// The one-pair columns show each offset's first pair in `shown`, which are the worst unless chosen.
-pub fn distance(report: &Report, chosen: Option<&[&PairRow]>) -> Table {
-    let ranked = report.ranked_pairs();
-    let shown = |offset: Horizon| {
-        chosen.unwrap_or(&ranked).iter().copied().find(|row| row.horizon() == offset)
-    };
-    let heading = if chosen.is_some() { "chosen pair" } else { "worst pair" };
-    let what = "Mean distance in metres from a future return to the nearest present one; lower is better. \
-        Structure leaves out the ground, whose rings travel with the sensor. The floor is the \
-        corrected distance while the car stands.";
-    let mut table = Table::new(
-        "distance",
-        "Distance to the present scan",
-        &["offset", "convention"],
-        [what.into(), basis(report)],
-    );
-    for pair in report.floor.iter().filter_map(|floor| shown(floor.horizon())) {
-        let (present, offset, motion) = (&pair.present, pair.horizon(), pair.motion);
-        table.notes.push(format!(
-            "The {heading} is {present} at offset {offset} ({:.2} m, {:.1} degrees).",
-            motion.travel_m, motion.turn_deg
-        ));
-    }
-    let in_pair = |row: &DistanceRow, figure: fn(&ConventionRow) -> Option<f64>| {
-        shown(row.offset)?.figure(row.name, figure)
-    };
-    Builder::new(table, &distance_rows(report), |row| {
-        (vec![row.offset.to_string(), row.name.into()], report.gated() == Some(row.name))
-    })
-    .group(&format!("{heading} (m)"))
-    .figure("all", Unit::Metres, |row| in_pair(row, ConventionRow::distance_m))
-    .figure("structure", Unit::Metres, |row| in_pair(row, ConventionRow::structure_distance_m))
-    .group("mean over pairs (m)")
-    .mean("all", Unit::Metres, |row| mean(row.all))
-    .mean("structure", Unit::Metres, |row| mean(row.structure))
-    .count("pairs", |row| row.all.as_ref().map_or(0, |stat| stat.count))
-    .build()
+/// The figures of single pairs that share a present scan. `kind` says how they were chosen.
+pub fn of_present(report: &Report, kind: &str, present: &str, pairs: &[&PairRow]) -> Table {
+    let notes = [
+        "Each row is one pair of scans, and not a statistic.".into(),
+        "A distance is the mean over the scan's returns, to the nearest return of the present."
+            .into(),
+    ];
+    let names = ["pair", &format!("{kind}: {present}")];
+    let table = of_conventions(report, names, &["offset", "convention"], notes);
+    let rows = pairs.iter().flat_map(|pair| pair.conventions.iter().map(move |own| (pair, own)));
+    let rows = rows.collect_vec();
+    Builder::new(table, &rows, |(pair, (key, _))| row_name(report, pair.horizon(), key))
+        .figure("travel (m)", Unit::Metres, |(pair, _)| Some(pair.motion.travel_m))
+        .figure("turn (deg)", Unit::Degrees, |(pair, _)| Some(pair.motion.turn_deg))
+        .figure("valid rays", Unit::Count, |(_, (_, own))| own.of_rays(|rays| rays.valid))
+        .figure("target error (m)", Unit::Metres, |(_, (_, own))| own.target_error_m())
+        .group("distance (m)")
+        .figure("all", Unit::Metres, |(_, (_, own))| own.distance_m())
+        .figure("structure", Unit::Metres, |(_, (_, own))| own.structure_distance_m())
+        .build()
+        .without_shared_offset()
 }
 
 /// It has no rows without labels.
-pub fn moving(report: &Report) -> Table {
+fn moving(report: &Report) -> Table {
     let what = "The share of the future's returns that are on moving objects, and the mean distance \
         in metres with and without them, over the pairs that have labels.";
     let is_labelled = |row: &&SummaryRow| row.moving_share.is_some();
@@ -161,9 +150,9 @@ pub fn moving(report: &Report) -> Table {
         .build()
 }
 
-pub fn pose_error(report: &Report) -> Table {
+fn pose_error(report: &Report) -> Table {
     let what =
-        "How far the future is from where the dataset's poses put it, over pairs; lower is better.";
+        "How far a scan is from where the dataset's poses put it, over pairs; lower is better.";
     by_convention(report, &with_distances(report), ["pose-error", "Pose error"], what)
         .group("target error (m)")
         .mean("mean", Unit::Metres, |row| mean(&row.target_error_m))
@@ -179,15 +168,14 @@ pub fn pose_error(report: &Report) -> Table {
         .build()
 }
 
-pub fn origins(report: &Report) -> Table {
+fn origins(report: &Report) -> Table {
     let gate = report.protocol.config.gates.max_origin_error_m;
-    let what =
-        "Metres from a ray origin to the sensor, carried as its scan's points were, over pairs.";
+    let what = "The distance in metres from a ray origin to where the transform of its scan's points puts the sensor.";
     let mut table = Table::new(
         "origins",
         "Ray origins",
         &["scan"],
-        [what.into(), format!("{} Gate: {gate} m.", basis(report))],
+        [what.into(), format!("{} The gate is {gate} m.", report.rests_on())],
     );
     if !report.protocol.config.augmentation.states_skips()
         && report.pairs.iter().all(|row| row.recorded.is_none())
@@ -221,9 +209,9 @@ pub fn origins(report: &Report) -> Table {
         .build()
 }
 
-pub fn surface_error(report: &Report) -> Table {
-    let what = "Mean error in metres along the local surface normal, on a seeded subset of the moving pairs \
-        and their sampled rays; lower is better. A target that slides along its surface counts as right.";
+fn surface_error(report: &Report) -> Table {
+    let what = "The mean error in metres along the local surface normal, over the sampled rays of a seeded subset \
+        of the moving pairs; lower is better. A target that slides along its surface counts as right.";
     let rows = with_distances(report);
     let mut table = by_convention(report, &rows, ["surface-error", "Error across surfaces"], what)
         .count("pairs", |row| row.supervision_pairs);
@@ -243,10 +231,10 @@ pub fn surface_error(report: &Report) -> Table {
     table.build()
 }
 
-pub fn range_error(report: &Report) -> Table {
+fn range_error(report: &Report) -> Table {
     let what = format!(
-        "Error of the supervised range against the true surface, along each ray of the same subset; lower \
-         is better. Rays that meet their surface at under {GRAZING_DEG} degrees are grazing, and left out."
+        "The error of the supervised range against the true surface, over the sampled rays of a seeded \
+         subset of the moving pairs; lower is better. Rays that meet their surface at under {GRAZING_DEG} degrees are grazing, and left out."
     );
     let own = |row: &SummaryRow| row.supervision.clone().unwrap_or_default();
     by_convention(report, &with_distances(report), ["range-error", "Error in range"], &what)
@@ -260,16 +248,20 @@ pub fn range_error(report: &Report) -> Table {
         .build()
 }
 
-pub fn sliced(report: &Report, by: SliceBy) -> Table {
+fn sliced(report: &Report, by: SliceBy) -> Table {
     let (id, title, key) = match by {
         SliceBy::Sequence => ("by-sequence", "By sequence", "sequence"),
         SliceBy::Speed => ("by-speed", "By speed", "speed"),
         SliceBy::TurnRate => ("by-turn-rate", "By turn rate", "turn rate"),
         SliceBy::TargetRange => ("by-target-range", "By target range", "range"),
     };
-    let what = "Target error and structure distance in metres, mean over pairs; lower is better.";
-    let mut table =
-        Table::new(id, title, &["offset", key, "convention"], [what.into(), basis(report)]);
+    let what = "The target error and the structure distance in metres, as means over pairs; lower is better.";
+    let mut table = of_conventions(
+        report,
+        [id, title],
+        &["offset", key, "convention"],
+        [what.into(), report.rests_on()],
+    );
     let mut slices: Vec<&Slice> = report.slices.iter().filter(|slice| slice.by == by).collect();
     if by == SliceBy::Sequence && slices.len() > SEQUENCES_SHOWN {
         let badness = |slice: &Slice| {
@@ -280,7 +272,7 @@ pub fn sliced(report: &Report, by: SliceBy) -> Table {
             )
         };
         table.notes.push(format!(
-            "The worst {SEQUENCES_SHOWN} of {}; the JSON report has all.",
+            "These are the worst {SEQUENCES_SHOWN} of {}, and the JSON report has them all.",
             slices.len()
         ));
         slices.sort_by_key(|slice| std::cmp::Reverse(badness(slice)));
@@ -292,7 +284,7 @@ pub fn sliced(report: &Report, by: SliceBy) -> Table {
         .collect();
     let name = |(slice, name, _): &(&Slice, &String, _)| {
         (
-            vec![slice.horizon().to_string(), slice.name.clone(), name.to_string()],
+            vec![slice.horizon().to_string(), slice.name.clone(), report.shown_name(name)],
             report.gated() == Some(name),
         )
     };

@@ -16,7 +16,7 @@ pub struct TidyRow<'a> {
 
 type Field = (&'static str, fn(&TidyRow) -> Value);
 
-const FIELDS: [Field; 34] = [
+const FIELDS: [Field; 35] = [
     ("target", |row| json!(row.target)),
     ("evidence", |row| json!(row.report.evidence)),
     ("sequence", |row| json!(row.pair.sequence)),
@@ -59,6 +59,7 @@ const FIELDS: [Field; 34] = [
     ("static_distance_p95_m", |row| {
         json!(row.own.placement.static_distance_m.map(|spread| spread.p95))
     }),
+    ("convention_is_a_guess", |row| json!(row.report.is_guess(row.convention))),
 ];
 
 impl<'a> TidyRow<'a> {

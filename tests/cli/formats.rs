@@ -4,8 +4,6 @@ use std::fs;
 
 use crate::harness::*;
 
-const EXTENSIONS: [&str; 7] = ["txt", "json", "md", "tex", "csv", "xml", "html"];
-
 #[track_caller]
 fn assert_current(stored: &str, fresh: &str) {
     if std::env::var_os("UPDATE").is_some() {
@@ -52,44 +50,28 @@ fn the_stored_reports_are_current() {
     assert_current("docs/findings.md", &folder.run(&["explain", "--markdown"]).exits(0));
 }
 
-/// The decimal numbers of the first line after the distance table's title that names `convention`.
+/// The decimal numbers of the first row of the detailed distance table that names `convention`.
 fn distance_row(text: &str, convention: &str) -> Vec<String> {
-    let text = text.replace("<tr", "\n<tr");
-    let table = text.rsplit_once("Distance to the present scan").unwrap().1;
-    let row = table
-        .lines()
-        .find(|line| {
-            line.contains(convention) && line.matches('.').count() > 4 && !line.contains("pair")
-        })
-        .unwrap();
+    let text = text.replace("<tr", "\n<tr").replace("</tr>", "\n");
+    let table = text.split_once("structure (m)").unwrap().1;
+    let row = table.lines().find(|line| line.contains(convention)).unwrap();
     let numbers = row.split(|character: char| !character.is_ascii_digit() && character != '.');
     numbers.filter(|number| number.contains('.')).map(Into::into).collect()
 }
 
 #[test]
 fn every_format_carries_the_same_figures() {
-    let stored = |extension| {
-        fs::read_to_string(own(&format!("reports/once_as_inspected/report.{extension}"))).unwrap()
-    };
+    let folder = Folder::with(&[]);
+    folder.run(&["check", &example("once_as_inspected.toml"), "--details", "--out=."]).exits(1);
+    let stored = |extension| folder.read(&format!("report.{extension}"));
     let report: serde_json::Value = serde_json::from_str(&stored("json")).unwrap();
-    let worst = list(&report["pairs"])
-        .iter()
-        .find(|pair| pair["present"] == report["summary"][1]["target_error_m"]["worst"])
-        .unwrap();
     for row in list(&report["summary"]) {
         let convention = row["convention"].as_str().unwrap();
-        let keys = ["distance_m", "structure_distance_m"];
-        let of_pair = keys.map(|key| &worst["conventions"][convention][key]["mean"]);
-        let of_all =
-            keys.map(|key| [&row[key]["mean"], &row[key]["interval"][0], &row[key]["interval"][1]]);
-        let expected: Vec<_> = of_pair
-            .iter()
-            .chain(of_all.as_flattened())
-            .map(|value| format!("{:.3}", number(value)))
-            .collect();
-        for extension in
-            EXTENSIONS.into_iter().filter(|extension| !["json", "csv"].contains(extension))
-        {
+        let figures = ["distance_m", "structure_distance_m"]
+            .map(|key| [&row[key]["mean"], &row[key]["interval"][0], &row[key]["interval"][1]]);
+        let expected = figures.as_flattened().iter().map(|value| format!("{:.3}", number(value)));
+        let expected = Vec::from_iter(expected);
+        for extension in ["txt", "md", "tex", "html"] {
             assert_eq!(distance_row(&stored(extension), convention), expected, "{extension}");
         }
         let csv = stored("csv");
@@ -111,7 +93,7 @@ fn a_saved_report_gives_the_tables_of_its_config() {
     assert_eq!(saved, tables(&example("once.toml")));
     assert_has(
         &saved,
-        &["The chosen pair is data/000001/lidar_roof/1616100001000.bin", "By turn rate"],
+        &["The chosen pair: data/000001/lidar_roof/1616100001000.bin", "By turn rate"],
     );
     assert!(!saved.contains("PASS"));
     folder.run(&["tables", &example("once.toml"), "--pair", "7"]).assert_refused(&["--pair 7"]);
@@ -141,10 +123,11 @@ fn names_stay_text_and_text_fits_100_columns() {
         let text = folder.read(&format!("out/report.{extension}"));
         assert!(text.contains(shown) && !text.contains('\u{1b}'), "{extension}");
     }
-    let side_by_side = folder
+    let several = folder
         .run(&["tables", "a.toml", "out/report.json", &example("nuscenes.toml"), "--details"])
         .exits(0);
-    for line in folder.read("out/report.txt").lines().chain(side_by_side.lines()) {
+    // The verdict stays on one line.
+    for line in folder.read("out/report.txt").lines().rev().skip(1).chain(several.lines()) {
         assert!(line.chars().count() <= 100, "{line}");
     }
 }

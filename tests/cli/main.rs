@@ -13,4 +13,5 @@ mod poses;
 mod real;
 mod run;
 mod shards;
+mod tables;
 mod training;

@@ -42,7 +42,7 @@ fn a_reused_folder_loses_the_earlier_figures_and_nothing_else() {
         Vec::from_iter(names.filter(|name| name.ends_with(".svg")))
     };
     let of_check = run(&["check", &config]);
-    assert!(of_check.contains(&"overlay-typical.svg".into()));
+    assert!(of_check.contains(&"overlay-worst.svg".into()));
     run(&["tables", "out/report.json", "out/report.json", "--label=a", "--label=b"]);
     let mut of_both = run(&["tables", "out/report.json"]);
     let of_tables = of_both.split_off(of_check.len());
@@ -51,6 +51,23 @@ fn a_reused_folder_loses_the_earlier_figures_and_nothing_else() {
     // With no pair there is no figure.
     let left = run(&["check", &config, "--set=pairs.offsets=500"]);
     assert_eq!(left, [vec!["overlay-mine.svg".into()], of_tables].concat());
+}
+
+#[test]
+fn a_merged_report_has_the_page_and_the_pictures_of_the_whole_run() {
+    let (folder, config) = (Folder::with(&[]), example("once_as_inspected.toml"));
+    folder.run(&["check", &config, "--out=whole"]).exits(1);
+    for index in 0..3 {
+        let shard = folder.run(&["check", &config, &format!("--shard={index}/3"), "--format=json"]);
+        let stored = shard.json()["shard_pictures"].to_string().len();
+        assert!((10_000..150_000).contains(&stored), "{stored}");
+        folder.write(&format!("{index}.json"), shard.stdout);
+    }
+    folder.run(&["merge", "0.json", "1.json", "2.json", "--out=merged"]).exits(1);
+    for name in ["report.json", "report.html", "overlay-worst.svg"] {
+        let [whole, merged] = ["whole", "merged"].map(|run| folder.read(&format!("{run}/{name}")));
+        assert!(whole == merged, "{name}");
+    }
 }
 
 /// The dataset is absent, so a run that had begun would say that instead.
@@ -74,7 +91,7 @@ fn an_output_that_cannot_be_written_is_refused_before_the_audit() {
 fn a_failed_write_keeps_the_earlier_outputs_and_leaves_nothing_behind() {
     let folder = Folder::with(&[("out/report.txt", "earlier")]);
     let script = format!(
-        "trap '' XFSZ; ulimit -f 400; exec \"$0\" check '{}' --out out",
+        "trap '' XFSZ; ulimit -f 300; exec \"$0\" check '{}' --out out",
         example("once.toml")
     );
     let mut command = std::process::Command::new("sh");

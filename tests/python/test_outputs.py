@@ -1,6 +1,7 @@
 """Each output, opened by the program that users open it with."""
 
 import json
+import re
 import shutil
 import subprocess
 from xml.etree import ElementTree
@@ -12,7 +13,8 @@ import pytest
 from conftest import ROOT, SAMPLES, command, make_pair, program, real
 from scipy.spatial import cKDTree
 
-from pipeline import moved
+import lidar_audit
+from pipeline import moved, sample
 
 FAULTY = "configs/once_as_inspected.toml"
 HOSTILE = "=a_b & 5% <img src=x onerror=alert(1)> | \\input{x} #$^~ é中"
@@ -34,19 +36,73 @@ def hostile(tmp_path_factory):
     return folder
 
 
+def compiled(folder, options, packages, body):
+    """The log of pdflatex, which must succeed."""
+    preamble = rf"\documentclass[{options}]{{article}}\usepackage{{{packages}}}"
+    (folder / "paper.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}")
+    words = [program("pdflatex"), "-halt-on-error", "-interaction=batchmode", "paper.tex"]
+    code = subprocess.run(words, cwd=folder).returncode
+    log = (folder / "paper.log").read_text("latin-1")
+    assert code == 0, log
+    return log
+
+
 @pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
 def test_the_latex_compiles(hostile, packages):
     both = ["configs/nuscenes.toml", hostile / "report.json", "--label", "[a]", "--label", HOSTILE]
-    (hostile / "both.tex").write_text(command("tables", *both, "--format=latex"))
-    body = (
-        rf"\input{{report}}\clearpage\input{{both}}\clearpage\input{{{ROOT}/reports/once/report}}"
-    )
-    preamble = rf"\documentclass{{article}}\usepackage{{{packages}}}"
-    (hostile / "paper.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}")
-    words = [program("pdflatex"), "-halt-on-error", "-interaction=batchmode", "paper.tex"]
-    assert subprocess.run(words, cwd=hostile).returncode == 0, (hostile / "paper.log").read_text(
-        "latin-1"
-    )
+    (hostile / "both.tex").write_text(command("tables", *both, "--details", "--format=latex"))
+    compiled(hostile, "", packages, r"\input{report}\clearpage\input{both}")
+
+
+@pytest.mark.parametrize("options", ["twocolumn", "twocolumn,11pt"])
+def test_three_reports_at_six_offsets_fit_a_two_column_paper(tmp_path, options):
+    targets = ["configs/nuscenes_as_inspected.toml", "configs/nuscenes.toml", FAULTY]
+    arguments = ["tables", *targets, "--offsets=1,2,3,4,5,6", "--format=latex"]
+    narrow, wide = command(*arguments), command(*arguments, "--intervals")
+    assert narrow.count(r"\begin{table}") == wide.count(r"\begin{table*}") == 2
+    captions = [line for line in narrow.splitlines() if line.startswith(r"\caption")]
+    assert all(len(caption) < 300 for caption in captions)
+    # The box that centres a wide table would hide its excess from LaTeX's own warning.
+    wide = wide.replace(r"\makebox[\linewidth]{\usebox0}", r"\usebox0")
+    log = compiled(tmp_path, options, "booktabs", narrow + wide)
+    assert "Overfull" not in log and "too large" not in log
+
+
+def dots(svg, colour):
+    """The pixels of the first path of dots in this colour on each side, which is seen from above."""
+    paths = ElementTree.parse(svg).getroot().findall(f"{{*}}path[@stroke='{colour}']")
+    steps = [re.findall(r"m(-?\d+) (-?\d+)", path.get("d")) for path in paths]
+    pixels = [np.cumsum(np.array(own, float), axis=0) / 3 for own in steps]
+    sides = [[own for own in pixels if (own[0, 0] > 360) == is_right] for is_right in (False, True)]
+    return [side[0] - [shift, 0] if side else None for side, shift in zip(sides, (0, 360))]
+
+
+@pytest.mark.parametrize("faults", [[], ["translation-dropped"]])
+def test_the_two_sides_of_the_picture_differ_by_the_fault(tmp_path, pair, random, faults):
+    lidar_audit.Recorder(tmp_path / "rec").add(**sample(pair, random, faults))
+    arguments = ["check", pair.root, "--recording", tmp_path / "rec", "--out", tmp_path]
+    shown = command(*arguments, code=1 if faults else 0)
+    assert shown.startswith("Arrays\n  `present_points`: an input")
+    assert "`present_points`: an input" in (tmp_path / "report.md").read_text()
+    assert "100.0% of rows explained" in (tmp_path / "report.tex").read_text().replace("\\%", "%")
+    present, future = (dots(tmp_path / "overlay-worst.svg", own) for own in ("#0072B2", "#D55E00"))
+    assert np.allclose(*present, atol=0.5)
+    # The view is 304 pixels and 1.06 times the volume's 150.4 m wide.
+    gap_m = np.linalg.norm(future[0].mean(axis=0) - future[1].mean(axis=0)) * 1.06 * 150.4 / 304
+    dropped_m = np.linalg.norm(pair.mapping([])[:3, 3]) if faults else 0
+    assert gap_m == pytest.approx(dropped_m, rel=0.2, abs=0.05)
+
+
+def test_a_sample_of_unexplained_rows_alone_has_a_picture(tmp_path, pair, random):
+    emitted = sample(pair, random)
+    for key in ("present_points", "future_points"):
+        emitted[key] = random.uniform(-40, 40, (3000, 3)) * [1, 1, 0.05]
+    lidar_audit.Recorder(tmp_path / "rec").add(**emitted)
+    command("check", pair.root, "--recording", tmp_path / "rec", "--out", tmp_path, code=3)
+    (picture,) = tmp_path.glob("overlay-*.svg")
+    unexplained, scan = dots(picture, "#E100C8"), dots(picture, "#0072B2")
+    assert len(unexplained[0]) > 2000 and unexplained[1] is None
+    assert scan[0] is None and len(scan[1]) > 500
 
 
 def test_the_junit_and_the_figures_parse(hostile):
@@ -54,7 +110,8 @@ def test_the_junit_and_the_figures_parse(hostile):
     outcomes = {case.get("name"): [child.tag for child in case] for case in suite.iter("testcase")}
     assert outcomes == {"rays": [], "distance": ["failure"], "origins": [], "evidence": []}
     assert HOSTILE in suite.find("testcase/failure").get("message")
-    for name in ["rays", "distance", "error-against-travel", "error-against-turn", "overlay-worst"]:
+    errors = [f"error-against-{name}" for name in ("offset", "travel", "turn")]
+    for name in ["rays", "distance", "overlay-worst", *errors]:
         assert HOSTILE in "".join(ElementTree.parse(hostile / f"{name}.svg").getroot().itertext())
 
 
@@ -139,6 +196,9 @@ def test_the_page_is_whole_quiet_and_fits_a_phone(browser, hostile, tmp_path, ta
     page.goto(address)
     assert events == [address]
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    assert page.inner_text("h1").startswith("FAIL") and page.locator("svg").count() >= 4 + 3
+    assert page.inner_text("h1").startswith("FAIL") and page.locator("svg").count() >= 5 + 2
     assert page.locator("img, script").count() == 0
-    assert (HOSTILE in page.inner_text("table")) == (target == "hostile")
+    assert (HOSTILE in page.inner_text("#rays")) == (target == "hostile")
+    for scheme, ink in [("light", "rgb(27, 27, 27)"), ("dark", "rgb(230, 230, 230)")]:
+        page.emulate_media(color_scheme=scheme)
+        assert page.evaluate("getComputedStyle(document.querySelector('svg text')).fill") == ink

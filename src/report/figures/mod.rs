@@ -1,9 +1,11 @@
 //! The report's figures, as SVG. They are drawn at a phone's width, and tile on a wider page.
 
-mod bars;
+mod lines;
 pub mod overlay;
+mod plot;
 mod poses;
 mod scatter;
+mod views;
 
 use plotters::coord::Shift;
 use plotters::prelude::*;
@@ -34,21 +36,17 @@ pub fn charts(report: &Report) -> Result<Vec<Figure>> {
     if report.pairs.is_empty() {
         return Ok(Vec::new());
     }
-    let mut charts = vec![bars::rays(report)?];
+    let mut charts = lines::all(report)?;
     if !report.ranked_pairs().is_empty() {
-        charts.extend([
-            bars::distance(report)?,
-            scatter::against_travel(report)?,
-            scatter::against_turn(report)?,
-        ]);
+        charts.extend([scatter::against_travel(report)?, scatter::against_turn(report)?]);
     }
     charts.extend(poses::along_sequences(report)?);
     Ok(charts)
 }
 
-/// Each overlay with its conventions in a row.
+/// Each overlay with its two sides in a row.
 pub fn sheets(report: &Report) -> Result<Vec<Figure>> {
-    report.overlays.iter().map(overlay::Overlay::sheet).collect()
+    overlay::Overlay::all(report).iter().map(overlay::Overlay::sheet).collect()
 }
 
 fn svg(size: (u32, u32), draw: impl FnOnce(&Area) -> Drawn) -> Result<String> {
@@ -73,19 +71,5 @@ fn heading(area: &Area, text: &str) -> Drawn {
         &printable(text),
         &("sans-serif", 16, FontStyle::Bold).into_text_style(area),
         (8, 6),
-    )
-}
-
-/// The convention's name, marked if it is gated, with its offset if there are several.
-fn row_name(
-    report: &Report,
-    offset: crate::dataset::timeline::Horizon,
-    convention: &str,
-) -> String {
-    let several = report.summary.iter().any(|row| row.horizon() != offset);
-    let gated = if report.gated() == Some(convention) { " (gated)" } else { "" };
-    format!(
-        "{convention}{gated}{}",
-        if several { format!(", offset {offset}") } else { String::new() }
     )
 }

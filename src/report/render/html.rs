@@ -2,11 +2,12 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{Page, arrays, finding_lines, grounds, scope};
+use super::Page;
+use super::wording::{arrays, coverage, finding_lines, grounds, scope};
 use crate::findings::Finding;
-use crate::report::figures::overlay::{KEY, Overlay};
+use crate::report::figures::overlay::{KEY, Overlay, SIDES};
 use crate::report::table::Table;
-use crate::report::{Report, figures};
+use crate::report::{Report, figures, overview};
 use crate::support::error::Result;
 use crate::support::words::{code_spans, printable};
 
@@ -24,28 +25,38 @@ pub fn render(page: &Page) -> Result<String> {
                 style { (PreEscaped(include_str!("report.css"))) }
             }
             body {
-                @if let Some(report) = page.judged {
-                    h1 { span class={ "tag " (report.verdict) } { (report.verdict) } " " (grounds(report)) }
-                    p.remark { (printable(&scope(report))) }
-                    @for line in arrays(report) { p.remark { (prose(&line)) } }
-                    @for one in report.shown_findings() { (finding(one)) }
-                }
-                @for (label, report) in &page.targets {
-                    h2 { @if page.judged.is_some() { "At a glance" } @else { (printable(label)) } }
-                    .tiles { @for chart in figures::charts(report)? { (tile(&chart.svg, &chart.caption, true)) } }
-                }
+                @if let Some(report) = page.judged { (answer(report, page.details)) (overlays(report)?) }
                 h2 { "Tables" }
-                @for one in &page.leading_tables() { (table(one)) }
-                @if let Some(report) = page.judged { (contact_sheet(report)?) }
-                @if !details.is_empty() { h2 { "Supervision errors and slices" } }
-                @for one in &details { (table(one)) }
+                @for one in page.paper_tables().iter().chain(&page.pair_tables()) { h3 { (printable(&one.title)) } (table(one)) }
+                @for (label, report) in &page.targets {
+                    h2 { "Charts" @if page.judged.is_none() { " of " (printable(label)) } }
+                    .tiles { @for chart in figures::charts(report)? {
+                        figure { (image(&chart.svg, &chart.caption)) figcaption { (chart.caption) } }
+                    } }
+                }
+                @if !details.is_empty() { h2 { "Details" } }
+                @for one in &details { details { summary { (printable(&one.title)) } (table(one)) } }
                 @if let Some(Report { protocol, .. }) = page.judged {
-                    p.remark { "lidar-audit " (protocol.version) ", input fingerprint " (protocol.fingerprint) "." }
+                    footer.remark { "Made by lidar-audit " (protocol.version) " from inputs with the fingerprint " (protocol.fingerprint) "." }
                 }
             }
         }
     };
     Ok(markup.into_string() + "\n")
+}
+
+/// The verdict, the arrays, the findings and the checks.
+fn answer(report: &Report, in_full: bool) -> Markup {
+    let arrays = arrays(report, in_full);
+    html! {
+        h1 { span class={ "tag " (report.verdict) } { (report.verdict) } " " (grounds(report)) }
+        p { (prose(&coverage(report))) }
+        p.remark { (prose(&scope(report))) }
+        @if !arrays.is_empty() { h2 { "Arrays" } ul { @for line in &arrays { li { (prose(line)) } } } }
+        @if report.shown_findings().next().is_some() { h2 { "Findings" } }
+        @for one in report.shown_findings() { (finding(one)) }
+        @if let Some(checks) = overview::table(report) { h2 { (printable(&checks.title)) } (table(&checks)) }
+    }
 }
 
 fn prose(text: &str) -> Markup {
@@ -68,64 +79,50 @@ fn finding(finding: &Finding) -> Markup {
 }
 
 /// plotters has escaped the text in the SVG.
-fn tile(svg: &str, caption: &str, is_shown: bool) -> Markup {
-    html! {
-        figure {
-            div role="img" aria-label=(printable(caption)) { (PreEscaped(svg)) }
-            @if is_shown { figcaption { (caption) } }
-        }
-    }
+fn image(svg: &str, description: &str) -> Markup {
+    html! { div role="img" aria-label=(printable(description)) { (PreEscaped(svg)) } }
 }
 
 fn table(table: &Table) -> Markup {
-    let keys = table.keys.len();
+    let (keys, groups) = (table.keys.len(), table.groups());
     html! {
-        h3 id=(table.id) { (table.title) }
-        .scroll {
+        .scroll id=(table.id) {
             table {
                 thead {
-                    @for groups in table.group_rows() {
-                        tr { td colspan=(keys) {} @for (heading, run) in groups { th colspan=(run.len()) { (printable(heading)) } } }
+                    @if !groups.is_empty() {
+                        tr { td colspan=(keys) {} @for (heading, run) in groups { th colspan=(run.len()) { (heading) } } }
                     }
                     tr { @for (column, name) in table.names().enumerate() { th.key[column < keys] { (name) } } }
                 }
                 tbody {
                     @for row in &table.rows {
+                        @if let Some(section) = &row.section {
+                            tr.section { td colspan=(table.names().count()) { b { (printable(&section.name)) } ": " (section.basis) } }
+                        }
                         tr.gated[row.is_gated] {
                             @for (column, text) in row.texts().enumerate() {
-                                td.key[column < keys] { (printable(text)) @if row.is_gated && column + 1 == keys { " (gated)" } }
+                                td.key[column < keys] { (printable(text)) @if row.is_gated && column + 1 == keys { " *" } }
                             }
                         }
                     }
                 }
             }
         }
-        p.remark { (prose(&table.notes.join(" "))) }
+        p.remark { (prose(&table.remarks())) }
     }
 }
 
-fn contact_sheet(report: &Report) -> Result<Markup> {
-    let panels = |overlay: &Overlay| -> Result<Markup> {
-        Ok(html! {
-            @for panel in &overlay.panels {
-                (tile(&overlay.draw(std::slice::from_ref(panel))?, &format!("The overlay under {}", panel.convention), false))
-            }
-        })
-    };
+fn overlays(report: &Report) -> Result<Markup> {
+    let overlays = Overlay::all(report);
     Ok(html! {
-        @if let Some(worst) = report.ranked_pairs().first() {
-            h2 { "Contact sheet" }
-            @if report.overlays.is_empty() {
-                p { "This page was made without the scans. To see the worst pair, run " code { "check" } " with "
-                    code { "--format html --set pairs.only=" (printable(&worst.present)) } "." }
-            } @else {
-                p.remark { (KEY) }
-            }
-            @for overlay in &report.overlays {
-                h3 { "The " (overlay.rank) " pair" }
-                p.remark { (printable(&overlay.caption())) }
-                .tiles { (panels(overlay)?) }
-            }
+        @if overlays.is_empty() && !report.subjects().is_empty() {
+            h2 { "The worst sample" }
+            p { "This page was made from a saved report, without the scans. To see the sample, audit again with " code { "--out DIR" } "." }
+        }
+        @for overlay in &overlays {
+            h2 { (overlay.subject.title) }
+            p.remark { (prose(&overlay.caption())) " " (KEY) }
+            .tiles.sides { @for side in SIDES { figure { (image(&overlay.draw(&[side])?, &overlay.title(side))) } } }
         }
     })
 }

@@ -7,7 +7,8 @@ use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use strum::VariantArray;
 
-use super::{Format, Page, finding_lines};
+use super::wording::finding_lines;
+use super::{Format, Page};
 use crate::findings::{Check, Finding, Severity};
 use crate::report::Report;
 use crate::support::error::{Error, Result};

@@ -1,7 +1,9 @@
 //! GitHub-flavoured Markdown, with the verdict first, as a job summary wants it.
 
-use super::{Page, finding_lines, grounds, scope};
+use super::Page;
+use super::wording::{arrays, coverage, finding_lines, grounds, scope};
 use crate::findings::Finding;
+use crate::report::overview;
 use crate::report::table::{Column, Table};
 use crate::support::words::{code_spans, joined, printable};
 
@@ -9,20 +11,21 @@ pub fn render(page: &Page) -> String {
     let mut blocks = Vec::new();
     if let Some(report) = page.judged {
         let verdict = report.verdict.to_string().to_uppercase();
-        blocks.push(format!(
-            "## lidar-audit: {verdict} {}\n\nDataset {}\n",
-            grounds(report),
-            escaped(&scope(report))
-        ));
+        blocks.push(format!("## lidar-audit: {verdict} {}\n", grounds(report)));
+        blocks.extend([coverage(report), scope(report)].map(|text| prose(&text) + "\n"));
+        let arrays = arrays(report, page.details);
+        if !arrays.is_empty() {
+            let items = arrays.iter().map(|line| format!("- {}\n", prose(line)));
+            blocks.push(format!("### Arrays\n\n{}", joined(items, "")));
+        }
+        blocks.extend(report.shown_findings().next().map(|_| "### Findings\n".into()));
         blocks.extend(report.shown_findings().map(finding));
+        blocks.extend(overview::table(report).iter().map(table));
     }
-    blocks.extend(page.leading_tables().iter().map(table));
-    let details: Vec<String> = page.detail_tables().iter().map(table).collect();
+    blocks.extend(page.paper_tables().iter().chain(&page.pair_tables()).map(table));
+    let details = joined(page.detail_tables().iter().map(table), "\n");
     if !details.is_empty() {
-        blocks.push(format!(
-            "<details><summary>Supervision errors and slices</summary>\n\n{}\n</details>\n",
-            details.join("\n")
-        ));
+        blocks.push(format!("<details><summary>Details</summary>\n\n{details}\n</details>\n"));
     }
     blocks.join("\n")
 }
@@ -44,27 +47,32 @@ fn finding(finding: &Finding) -> String {
 
 fn table(table: &Table) -> String {
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let heading = |column: &Column| {
+    let heading = |Column { group, name }: &Column| {
         joined(
-            column.headings.iter().filter(|part| !part.is_empty()).map(|part| escaped(part)),
+            [group, name].into_iter().filter(|part| !part.is_empty()).map(|part| escaped(part)),
             ": ",
         )
     };
     let keys = || table.keys.iter();
-    let mut text = format!("### {}\n\n", table.title);
+    let mut text = format!("### {}\n\n", escaped(&table.title));
     text +=
         &line(keys().map(|key| key.to_string()).chain(table.columns.iter().map(heading)).collect());
     text += &line(
         keys().map(|_| ":--".into()).chain(table.columns.iter().map(|_| "--:".into())).collect(),
     );
     for row in &table.rows {
+        if let Some(section) = &row.section {
+            let mut cells = vec![String::new(); table.names().count()];
+            cells[0] = format!("**{}**: {}", escaped(section.name.trim()), section.basis);
+            text += &line(cells);
+        }
         let mut cells: Vec<String> = row.texts().map(escaped).collect();
         if row.is_gated {
-            cells[table.keys.len() - 1] += " **(gated)**";
+            cells[table.keys.len() - 1] += r" \*";
         }
         text += &line(cells);
     }
-    format!("{text}\n{}\n", prose(&table.notes.join(" ")))
+    format!("{text}\n{}\n", prose(&table.remarks()))
 }
 
 /// Text in which backticks mark code. Markdown takes whatever is inside them literally.

@@ -7,30 +7,30 @@ mod junit;
 mod latex;
 mod markdown;
 pub mod text;
+mod wording;
 
+use itertools::Itertools;
 use strum::VariantArray;
 
 use super::figures::{self, Figure};
-use super::slices::SliceBy;
+use super::paper::{self, Layout};
 use super::table::Table;
 use super::{Report, tables};
 use crate::checks::row::PairRow;
 use crate::dataset::lookup::names_scan;
-use crate::findings::{Evidence, Finding, Severity};
 use crate::support::error::{Error, Result};
-use crate::support::words::{counted, joined, some_of};
 
 /// A way to write a report.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum, VariantArray)]
 pub enum Format {
-    /// Aligned tables, findings and the verdict
+    /// The findings, the checks and the verdict
     #[default]
     Text,
     /// Everything, for programs and for `tables`, `merge` and `compare`
     Json,
     /// For a GitHub job summary
     Markdown,
-    /// booktabs tables
+    /// Tables for a paper, which need the booktabs package
     Latex,
     /// A row for each pair and convention
     Csv,
@@ -60,10 +60,11 @@ pub struct Page<'a> {
     pub targets: Vec<(String, &'a Report)>,
     /// The report whose findings and verdict are given, if any.
     pub judged: Option<&'a Report>,
-    /// Asks for the supervision tables and the slices where a format would leave them out.
+    /// Asks for every table, where a format would leave some out.
     pub details: bool,
-    /// Present frames for the one-pair columns. Each target takes those that it has.
+    /// The present scans whose pairs are shown one by one. Each target shows those that it has.
     pub chosen: &'a [String],
+    pub layout: Layout,
 }
 
 impl Report {
@@ -75,12 +76,13 @@ impl Report {
 
 impl<'a> Page<'a> {
     pub fn of(report: &'a Report) -> Self {
-        Self {
-            targets: vec![(report.label(), report)],
-            judged: Some(report),
-            details: false,
-            chosen: &[],
-        }
+        let targets = vec![(report.label(), report)];
+        Self { judged: Some(report), ..Self::of_several(targets, Layout::default()) }
+    }
+
+    /// Tables with no verdict.
+    pub fn of_several(targets: Vec<(String, &'a Report)>, layout: Layout) -> Self {
+        Self { targets, judged: None, details: false, chosen: &[], layout }
     }
 
     /// Text comes with colour codes, for a stream that knows whether to keep them.
@@ -126,146 +128,55 @@ impl<'a> Page<'a> {
         Ok(all)
     }
 
-    fn leading_tables(&self) -> Vec<Table> {
-        let distance = |report: &Report| {
-            let chosen: Vec<_> =
-                self.chosen.iter().flat_map(|name| pairs_named(report, name)).collect();
-            tables::distance(report, Some(&chosen[..]).filter(|chosen| !chosen.is_empty()))
-        };
-        let all: [&dyn Fn(&Report) -> Table; 5] =
-            [&tables::rays, &distance, &tables::moving, &tables::pose_error, &tables::origins];
-        let shown = if self.judged.is_some() || self.details { 5 } else { 3 };
-        all[..shown].iter().filter_map(|build| self.table(build)).collect()
+    fn paper_tables(&self) -> Vec<Table> {
+        paper::tables(&self.targets, &self.layout)
+    }
+
+    /// The pairs of each chosen present scan, or with the details the worst pair.
+    fn pair_tables(&self) -> Vec<Table> {
+        let mut all = self.of_each_target(|report| {
+            if self.chosen.is_empty() {
+                let worst = self.details.then(|| report.ranked_pairs().first().copied()).flatten();
+                let table = |row: &PairRow| {
+                    tables::of_present(report, "The worst pair", &row.present, &[row])
+                };
+                return Vec::from_iter(worst.map(table));
+            }
+            let chosen = self.chosen.iter().flat_map(|name| pairs_named(report, name));
+            let table = |present: &str| {
+                let rows = report.pairs.iter().filter(|row| row.present == present);
+                tables::of_present(report, "The chosen pair", present, &rows.collect_vec())
+            };
+            chosen.map(|row| row.present.as_str()).unique().map(table).collect()
+        });
+        (1..).zip(&mut all).skip(1).for_each(|(number, table)| table.id += &format!("-{number}"));
+        all
     }
 
     fn detail_tables(&self) -> Vec<Table> {
-        if !self.details && self.judged.is_none() {
-            return Vec::new();
+        if self.details || self.judged.is_some() {
+            self.of_each_target(tables::all)
+        } else {
+            Vec::new()
         }
-        let slices = [SliceBy::Speed, SliceBy::TurnRate, SliceBy::TargetRange, SliceBy::Sequence];
-        let supervision = [self.table(tables::surface_error), self.table(tables::range_error)];
-        supervision
-            .into_iter()
-            .chain(slices.map(|by| self.table(|report| tables::sliced(report, by))))
-            .flatten()
-            .collect()
     }
 
-    fn table(&self, build: impl Fn(&Report) -> Table) -> Option<Table> {
-        let table = match self.targets.as_slice() {
-            [(_, only)] => build(only),
-            several => Table::side_by_side(
-                several.iter().map(|(label, report)| (label.as_str(), build(report))).collect(),
-            )?,
-        };
-        (!table.rows.is_empty()).then(|| table.without_shared_offset())
+    /// With several targets, each table is titled with its target's label.
+    fn of_each_target(&self, build: impl Fn(&Report) -> Vec<Table>) -> Vec<Table> {
+        if let [(_, only)] = self.targets[..] {
+            return build(only);
+        }
+        let labelled = (1..).zip(&self.targets).flat_map(|(number, (label, report))| {
+            build(report).into_iter().map(move |table| Table {
+                id: format!("target{number}-{}", table.id),
+                title: format!("{label}: {}", table.title),
+                ..table
+            })
+        });
+        labelled.collect()
     }
 }
 
 fn pairs_named<'a>(report: &'a Report, name: &str) -> impl Iterator<Item = &'a PairRow> {
     report.pairs.iter().filter(move |row| names_scan(name, &row.present))
-}
-
-/// What was audited.
-fn scope(report: &Report) -> String {
-    let coverage = &report.coverage;
-    let shard = report.protocol.shard.map_or(String::new(), |shard| format!(", shard {shard}"));
-    let non_finite: usize =
-        report.pairs.iter().flat_map(|row| row.non_finite_returns.into_array()).sum();
-    let mut scope = format!(
-        "{} ({}): measured {} of {} in {}{shard}.",
-        report.protocol.config.dataset.path.written,
-        report.label(),
-        report.samples.len(),
-        counted(
-            coverage.eligible_pairs,
-            if report.evidence == Evidence::Recorded { "recorded sample" } else { "pair" }
-        ),
-        counted(coverage.sequences, "sequence"),
-    );
-    let judged = crate::checks::row::PosesJudged::of(&report.pairs);
-    if judged.pairs > 0 {
-        scope += &format!(
-            " Registration judged the poses of {} of {}",
-            judged.wholly,
-            counted(judged.pairs, "pair")
-        );
-        scope += &match judged.partly {
-            0 => ".".into(),
-            partly => format!(", and some directions of {partly} more."),
-        };
-    }
-    if non_finite > 0 {
-        scope += &format!(
-            " Dropped {} over those pairs.",
-            counted(non_finite, "NaN or infinite return")
-        );
-    }
-    scope
-}
-
-/// What was made of each array of a recording, a line for each cloud and for each kind of the rest.
-fn arrays(report: &Report) -> Vec<String> {
-    let quoted = |names: &[String]| some_of(names.iter().map(|name| format!("`{name}`")));
-    let clouds =
-        report.clouds.iter().map(|cloud| format!("`{}`: {}.", cloud.name, cloud.in_words()));
-    let others = report.arrays.iter().map(|(what, names)| format!("{}: {what}.", quoted(names)));
-    clouds.chain(others).filter(|_| report.evidence == Evidence::Recorded).collect()
-}
-
-/// What follows the verdict on its line.
-fn grounds(report: &Report) -> String {
-    let count =
-        |severity| report.shown_findings().filter(|finding| finding.severity == severity).count();
-    let kinds = [
-        (Severity::Error, "error"),
-        (Severity::Inconclusive, "open question"),
-        (Severity::Warning, "warning"),
-    ];
-    let counts = kinds
-        .into_iter()
-        .filter(|(severity, _)| count(*severity) > 0)
-        .map(|(severity, noun)| format!(", {}", counted(count(severity), noun)));
-    let shard =
-        report.protocol.shard.map_or(String::new(), |shard| format!(" of shard {shard} alone"));
-    let samples = match report.evidence {
-        Evidence::Recorded => format!("{}, ", counted(report.samples.len(), "sample")),
-        Evidence::Declared => String::new(),
-    };
-    let not_checked = match &report.not_checked[..] {
-        [] => String::new(),
-        all => format!(". Not checked: {}.", joined(all, "; ")),
-    };
-    let pairs = counted(report.pairs.len(), "pair");
-    format!(
-        "on {} evidence: {samples}{pairs}{shard}{}{not_checked}",
-        report.evidence,
-        joined(counts, "")
-    )
-}
-
-/// The labelled lines under a finding's message. Formulas and paths are marked `true`, as code.
-fn finding_lines(finding: &Finding) -> Vec<(&'static str, String, bool)> {
-    let mut faults = finding.faults.concat();
-    faults.sort_unstable();
-    faults.dedup();
-    let mut lines = Vec::new();
-    for fault in faults {
-        let text = fault.description();
-        lines.push(("fault", format!("`{fault}`: {}", text.what), false));
-        lines.extend([("wrong", text.wrong.into(), true), ("right", text.right.into(), true)]);
-    }
-    if let Some(worst) = &finding.worst {
-        let places = [
-            ("present", Some(&worst.present)),
-            ("scan", Some(&worst.future)),
-            ("read at", worst.read_at.as_ref()),
-            ("sample", worst.sample.as_ref()),
-        ];
-        let known =
-            places.into_iter().filter_map(|(label, text)| Some((label, text?.clone(), true)));
-        lines.extend(known.filter(|(_, text, _)| !text.is_empty()));
-    }
-    lines.push(("mend", finding.mend.clone(), false));
-    lines
 }

@@ -1,51 +1,66 @@
-//! Text for a terminal: at most 100 columns, with colour codes that the stream may strip.
+//! Text for a terminal, with colour codes that the stream may strip. It fits 100 columns, but for
+//! the verdict, which is one line so that `tail -n 1` gives all of it.
 
 use anstyle::{AnsiColor, Style};
 use textwrap::core::display_width;
 use textwrap::{Options, WordSeparator, WordSplitter};
 
-use super::{Page, arrays, finding_lines, grounds, scope};
+use super::Page;
+use super::wording::{arrays, coverage, finding_lines, grounds, scope};
 use crate::findings::{Finding, Severity, Verdict};
-use crate::report::Report;
-use crate::report::table::{GAP, Table, span};
+use crate::report::table::{Ruler, Table};
+use crate::report::{Report, overview};
 use crate::support::words::printable;
 
 const WIDTH: usize = 100;
-/// What the names in a row may take together, which leaves room for a heading and its figures.
-const NAMES_WIDTH: usize = 54;
-const HEADING_WIDTH: usize = 32;
+/// What the names in a row may take together, which leaves room for its figures.
+const NAMES_WIDTH: usize = 64;
+const CHARACTERS: Ruler = Ruler { width: display_width, gap: 2 };
 pub const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 
 pub fn render(page: &Page) -> String {
-    let mut tables = page.leading_tables();
+    let mut blocks = Vec::new();
+    let mut tables = Vec::new();
+    if let Some(report) = page.judged {
+        let lines: String = arrays(report, page.details).iter().map(|line| hanging(line)).collect();
+        blocks.extend((!lines.is_empty()).then(|| format!("{BOLD}Arrays{BOLD:#}\n{lines}")));
+        blocks.extend(report.shown_findings().map(finding));
+        match overview::table(report) {
+            Some(mut checks) => {
+                checks.notes.insert(0, scope(report));
+                tables.push(checks);
+            }
+            None => blocks.push(paragraph("", &scope(report))),
+        }
+    }
+    // With no convention to judge, the answer is what each convention would do.
+    if tables.is_empty() || page.details {
+        tables.extend(page.paper_tables());
+    }
+    tables.extend(page.pair_tables());
     if page.details {
         tables.extend(page.detail_tables());
     }
-    let mut blocks: Vec<String> = page.judged.iter().map(|report| opening(report)).collect();
     blocks.extend(tables.iter().map(table));
-    blocks.extend(page.judged.map(diagnosis));
+    blocks.extend(page.judged.map(verdict));
     blocks.join("\n")
 }
 
-fn opening(report: &Report) -> String {
-    let arrays: String = arrays(report).iter().map(|line| paragraph("  ", line)).collect();
-    let heading =
-        if arrays.is_empty() { String::new() } else { format!("{BOLD}Arrays{BOLD:#}\n{arrays}\n") };
-    heading + &paragraph("", &scope(report))
+/// The findings, then the verdict's line.
+#[cfg_attr(not(feature = "python"), expect(dead_code))]
+pub fn diagnosis(report: &Report) -> String {
+    Vec::from_iter(report.shown_findings().map(finding).chain([verdict(report)])).join("\n")
 }
 
-/// The findings, then the verdict's line.
-pub fn diagnosis(report: &Report) -> String {
+fn verdict(report: &Report) -> String {
     let style = bold(match report.verdict {
         Verdict::Pass => AnsiColor::Green,
         Verdict::Fail => AnsiColor::Red,
         Verdict::Inconclusive => AnsiColor::Magenta,
     });
     let verdict = report.verdict.to_string().to_uppercase();
-    let mut blocks: Vec<String> = report.shown_findings().map(finding).collect();
-    blocks.push(format!("{style}{verdict}{style:#} {}\n", grounds(report)));
-    blocks.join("\n")
+    format!("{style}{verdict}{style:#} {} {}\n", grounds(report), printable(&coverage(report)))
 }
 
 fn bold(colour: AnsiColor) -> Style {
@@ -54,10 +69,18 @@ fn bold(colour: AnsiColor) -> Style {
 
 /// Wraps `text`, with `lead` before its first line and as much space before the others.
 pub fn paragraph(lead: &str, text: &str) -> String {
-    let indent = " ".repeat(display_width(lead));
+    wrapped(lead, &" ".repeat(display_width(lead)), text)
+}
+
+/// One item of a list.
+fn hanging(text: &str) -> String {
+    wrapped("  ", "      ", text)
+}
+
+fn wrapped(lead: &str, indent: &str, text: &str) -> String {
     let options = Options::new(WIDTH)
         .initial_indent(lead)
-        .subsequent_indent(&indent)
+        .subsequent_indent(indent)
         .word_separator(WordSeparator::AsciiSpace)
         .word_splitter(WordSplitter::NoHyphenation);
     textwrap::fill(&printable(text), options) + "\n"
@@ -80,22 +103,21 @@ fn finding(finding: &Finding) -> String {
     heading + &paragraph("  ", &finding.message) + &lines
 }
 
+fn styled(style: Style, text: &str) -> String {
+    text.lines().map(|line| format!("{style}{line}{style:#}\n")).collect()
+}
+
 pub fn table(table: &Table) -> String {
     let mut table = table.clone();
-    let name_width = NAMES_WIDTH
-        / table.keys.iter().filter(|key| !matches!(**key, "offset" | "")).count().max(1);
+    // The widest column of names gives way to the others.
+    let widths = &table.widths(CHARACTERS)[..table.keys.len()];
+    let others = widths.iter().sum::<usize>() - widths.iter().max().unwrap_or(&0);
+    let name_width = NAMES_WIDTH.saturating_sub(others).clamp(NAMES_WIDTH / 3, 40);
     table.rows.iter_mut().flat_map(|row| &mut row.keys).for_each(|name| shorten(name, name_width));
-    table
-        .columns
-        .iter_mut()
-        .flat_map(|column| &mut column.headings)
-        .for_each(|heading| shorten(heading, HEADING_WIDTH));
-    let gated =
-        if table.rows.iter().any(|row| row.is_gated) { " * marks the gated row." } else { "" };
-    let notes = paragraph("  ", &(table.notes.join(" ") + gated));
-    let notes: String = notes.lines().map(|line| format!("{DIM}{line}{DIM:#}\n")).collect();
-    let blocks: Vec<String> = table.in_blocks(WIDTH - GAP).iter().map(block).collect();
-    format!("{BOLD}{}{BOLD:#}\n{}{notes}", table.title, blocks.join("\n"))
+    let blocks: Vec<String> = table.in_blocks(WIDTH - 2, CHARACTERS).iter().map(block).collect();
+    styled(BOLD, &paragraph("", &table.title))
+        + &blocks.join("\n")
+        + &styled(DIM, &paragraph("  ", &table.remarks()))
 }
 
 /// Keeps both ends of a long name, since names differ at either.
@@ -111,9 +133,9 @@ fn shorten(name: &mut String, width: usize) {
 }
 
 fn block(table: &Table) -> String {
-    let (widths, keys) = (table.widths(), table.keys.len());
+    let (widths, keys) = (table.widths(CHARACTERS), table.keys.len());
     let line = |margin: &str, cells: Vec<String>| {
-        format!("{margin}{}\n", cells.join(&" ".repeat(GAP)).trim_end())
+        format!("{margin}{}\n", cells.join(&" ".repeat(CHARACTERS.gap)).trim_end())
     };
     let aligned = |texts: Vec<&str>| {
         let align = |(column, (text, width)): (usize, (&str, &usize))| {
@@ -123,15 +145,20 @@ fn block(table: &Table) -> String {
         texts.into_iter().zip(&widths).enumerate().map(align).collect()
     };
     let mut text = String::new();
-    for groups in table.group_rows() {
-        let mut cells = vec![" ".repeat(span(&widths[..keys]))];
+    if let groups @ [_, ..] = &table.groups()[..] {
+        let mut cells = vec![" ".repeat(CHARACTERS.span(&widths[..keys]))];
         cells.extend(
-            groups.into_iter().map(|(heading, run)| ruled(heading, span(&widths[keys..][run]))),
+            groups.iter().map(|(heading, run)| {
+                ruled(heading, CHARACTERS.span(&widths[keys..][run.clone()]))
+            }),
         );
         text += &line("  ", cells);
     }
     text += &line("  ", aligned(table.names().collect()));
     for row in &table.rows {
+        if let Some(section) = &row.section {
+            text += &styled(BOLD, &paragraph("", &format!("{}: {}", section.name, section.basis)));
+        }
         text += &line(if row.is_gated { "* " } else { "  " }, aligned(row.texts().collect()));
     }
     text

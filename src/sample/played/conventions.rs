@@ -61,6 +61,11 @@ fn as_inspected(dataset: &Dataset) -> Conventions {
     Conventions::from([(AS_INSPECTED.into(), faults)])
 }
 
+/// The faults of `as-inspected` on nuScenes were inferred from a reported symptom.
+pub fn is_guess(format: Option<Format>, name: &str, faults: &[Fault]) -> bool {
+    format == Some(Format::Nuscenes) && name == AS_INSPECTED && faults == [Fault::WorldInverseOnly]
+}
+
 fn add(
     all: &mut Conventions,
     key: &str,
