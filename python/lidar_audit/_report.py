@@ -22,8 +22,11 @@ class Finding:
     faults: list[list[str]]
     """Every simplest list of faults that fits. Several are a tie."""
     worst: dict[str, str | None] | None
-    """The `present` and `future` scans, and the recorded `sample`, that show it best."""
+    """The `present` and `future` scans and the recorded `sample` that show it best, and in
+    `read_at` the line that read the scan, where that is known."""
     mend: str
+    part_of: str | None = None
+    """The code of the finding that has the same cause, and whose message tells of this one too."""
 
 
 class Report:

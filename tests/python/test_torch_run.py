@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -37,7 +38,9 @@ def run(tmp_path):
             capture_output=True,
             text=True,
         )
-        assert done.returncode == code, done.stderr + done.stdout[:3000]
+        assert done.returncode == code, done.stderr + "".join(
+            re.findall('"message".*', done.stdout)
+        )
         assert "the script's own output" in done.stderr
         assert not (tmp_path / "trained").exists() and not (tmp_path / "checkpoint").exists()
         return done.stderr if code == 2 else json.loads(done.stdout)
@@ -61,7 +64,7 @@ def test_each_shape_passes_when_sound_and_fails_by_name_when_not(run, shape, opt
     report = run(source + TRAIN, *options, command=["train.py", "translation-dropped"], code=1)
     [found] = [finding for finding in report["findings"] if finding["code"] == code]
     assert ["translation-dropped"] in found["faults"]
-    assert "pipeline.py:" in json.dumps(found)
+    assert "pipeline.py:" in found["worst"]["read_at"]
 
 
 TAKES_THE_SOUND_ONE = {
@@ -84,6 +87,7 @@ loader = DataLoader(Stream(), num_workers=2)
     "one spawned process": """
 def main(rank):
     import os
+import re
     os.chdir("/")
     DataLoader(sound, shuffle=True)
 torch.multiprocessing.spawn(main, nprocs=1)
@@ -131,8 +135,8 @@ def test_a_training_config_among_the_arguments_gives_the_volume(run):
     config = ROOT / "configs/openpcdet_once.yaml"
     source = "DataLoader(loaders.LabelledFutures(), shuffle=True)"
     report = run(source, command=["train.py", f"--cfg_file={config}"])
-    assert report["config"]["rays"]["volume"] == [-75.2, -75.2, -5, 75.2, 75.2, 3]
-    assert "openpcdet_once.yaml" in json.dumps(report)
+    assert report["protocol"]["config"]["rays"]["volume"] == [-75.2, -75.2, -5, 75.2, 75.2, 3]
+    assert "openpcdet_once.yaml" in json.dumps(report["protocol"]["from_training"])
 
 
 @pytest.mark.parametrize(
