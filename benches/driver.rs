@@ -63,7 +63,7 @@ fn registration(present: &str, future: &str, start: &str) -> Figures {
         let [present, future] =
             [&present, &future].map(|points| Scan::new(points.clone(), [0.0; 3].into(), 0.0, 0));
         let found = register(&present?.usable, future?.as_source(), guess);
-        fit = found.ok_or("the scans do not match")?.target_from_source;
+        fit = found.ok().ok_or("the scans do not match")?.target_from_source;
         fastest_ms = fastest_ms.min(start.elapsed().as_secs_f64() * 1e3);
     }
     Ok([fastest_ms].into_iter().chain(fit.rows()).collect())

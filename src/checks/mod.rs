@@ -18,6 +18,7 @@ use crate::dataset::scan::{Scan, ScanProblem};
 use crate::dataset::sequence::FrameId;
 use crate::geometry::Transform;
 use crate::geometry::motion::Motion;
+use crate::geometry::registration::NoFit;
 use crate::geometry::volume::{Mask, Volume};
 use crate::reference::moving::MovingObjects;
 use crate::reference::{self, faults};
@@ -120,6 +121,7 @@ impl<'a> Checks<'a> {
         let check_poses =
             || reference::poses::check(dataset, pair, [raw.present, raw.future], recorded);
         let are_two_scans = !matches!(depth, Depth::RaysOnly | Depth::ErrorsOnly);
+        let checked = are_two_scans.then(check_poses);
 
         let mut hash = Xxh3::new();
         hash_frames(dataset, pair.frames(), &mut hash);
@@ -148,7 +150,8 @@ impl<'a> Checks<'a> {
             usual_gap_s: (dataset.usual_step_s(pair.present, horizon.unit))
                 .map(|step| rounded(step * f64::from(horizon.offset).abs())),
             motion,
-            registration: are_two_scans.then(check_poses).flatten().map(Box::new),
+            scans_differ: checked == Some(Err(NoFit::ScansDiffer)),
+            registration: checked.and_then(Result::ok).map(Box::new),
             origins: origins::measure(attribution, present, part, self.max_origin_error_m),
             origin_risk_m: part.origin_risk_m,
             future_augmentation: part

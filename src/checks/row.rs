@@ -45,6 +45,9 @@ pub struct PairRow {
     /// The dataset's poses against the scans; `null` if registration could not judge the pair.
     #[serde(default)]
     pub registration: Option<Box<PoseCheck>>,
+    /// Whether the scans have plenty to match, and match under no motion that registration tried.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scans_differ: bool,
     #[serde(flatten)]
     pub origins: OriginCheck,
     /// Declared only: the largest origin error over further draws, with chance steps at even odds.

@@ -6,10 +6,12 @@ use super::pose::{LengthUnit, Reading};
 use super::sequence::{Frame, Skip};
 use crate::geometry::Transform;
 
+type Chain = Vec<Result<Transform, Skip>>;
+
 /// A sequence's world poses in the stored unit, for each quaternion order and direction that is
 /// asked for.
 #[derive(Default)]
-pub struct Chains([[OnceLock<Vec<Result<Transform, Skip>>>; 2]; 2]);
+pub struct Chains([[OnceLock<Chain>; 2]; 2]);
 
 impl Chains {
     /// `world_from_ego` of one of `frames`. After a missing increment no pose is known.

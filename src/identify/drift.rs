@@ -66,7 +66,7 @@ impl<'a> Registered<'a> {
             |&pair, scans| {
                 let guess = mapping(dataset, pair, guess).unwrap_or(Transform::IDENTITY);
                 Ok(scans.ok().map(|[present, future]| {
-                    (pair, register(&present.usable, future.as_source(), guess))
+                    (pair, register(&present.usable, future.as_source(), guess).ok())
                 }))
             },
         )?;

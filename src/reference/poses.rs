@@ -12,7 +12,7 @@ use crate::dataset::pose::Reading;
 use crate::dataset::scan::Scan;
 use crate::geometry::Transform;
 use crate::geometry::motion::Motion;
-use crate::geometry::registration::{self, Registration};
+use crate::geometry::registration::{self, NoFit, Registration};
 use crate::support::stats::{self, rounded};
 
 /// A pair is bad past both of the first two gates, or past the third.
@@ -112,21 +112,22 @@ pub fn check(
     pair: Pair,
     [present, future]: [&Scan; 2],
     recorded: Option<Transform>,
-) -> Option<PoseCheck> {
-    let poses = mapping(dataset, pair, &dataset.reading)?;
+) -> Result<PoseCheck, NoFit> {
+    let poses = mapping(dataset, pair, &dataset.reading).ok_or(NoFit::NothingFixed)?;
     let (target, source) = (&present.usable, future.as_source());
     let screened =
         recorded.is_none().then(|| registration::screen(target, source, poses)).flatten();
     let registration = screened
         .filter(|screened| Difference::of(screened, &poses).share_of_gate < SCREENED_SHARE)
-        .or_else(|| registration::register(target, source, poses))?;
+        .map_or_else(|| registration::register(target, source, poses), Ok)?;
     let error_m = |recorded: Transform| {
         let errors = future.usable.displacements(&recorded, &registration.nearest_to(&recorded));
         stats::mean(errors.into_iter().map(f64::from)).map(rounded)
     };
-    let check = PoseCheck::new(dataset, pair, &dataset.reading, &registration)?;
+    let check = PoseCheck::new(dataset, pair, &dataset.reading, &registration)
+        .ok_or(NoFit::NothingFixed)?;
     let pipeline_error_m = recorded.and_then(error_m).filter(|error_m| error_m.is_finite());
-    Some(PoseCheck { pipeline_error_m, ..check })
+    Ok(PoseCheck { pipeline_error_m, ..check })
 }
 
 struct Difference {

@@ -11,6 +11,8 @@ use crate::support::stats;
 use crate::support::words::{counted, joined, some_of};
 
 const FASTEST_M_PER_S: f64 = 60.0;
+/// Scans this close show nearly the same scene.
+const CLOSE_M: f64 = 5.0;
 const WORST_SHOWN: usize = 3;
 
 pub const RULE: Rule = Rule {
@@ -19,8 +21,8 @@ pub const RULE: Rule = Rule {
     when: "Over 5% of the pairs that registration could judge are bad, or most of one sequence's, or \
         the poses of neighbouring frames fit clearly better. A pair is bad if its poses are over 0.25 m \
         and 35% of the travel from registration, or over 1.5 degrees. Fewer bad pairs are a warning. \
-        It is also raised if, in over half of the pairs, registration finds no fit and the poses align \
-        the scans no better than no compensation, or the poses imply over 60 m/s.",
+        It is also raised if in most pairs the poses imply over 60 m/s, or registration finds no fit \
+        and the poses either put the scans within 5 m or align them no better than no compensation.",
     why: "Every error is measured against the dataset's poses. If they do not explain the scans, \
         they are wrong or are stored another way than the audit reads them, and it has no reference.",
     mend: "Run `lidar-audit identify` on this target, and add the `[dataset]` lines that it prints. If \
@@ -82,6 +84,17 @@ fn against_registration(audited: &Audited) -> Option<Raised> {
 
 /// What can be said of the pairs for which registration found no fit.
 fn coarsely(audited: &Audited) -> Option<Raised> {
+    let differs = |row: &PairRow| {
+        (row.offset != 0 && row.motion.travel_m <= CLOSE_M).then_some(f64::from(row.scans_differ))
+    };
+    if let Some((row, _, share)) = in_most(audited, differs, |differs| differs > 0.0) {
+        let message = format!(
+            "In {share} with up to {CLOSE_M} m of travel by the dataset's poses, the two scans match \
+             under no motion (gate: half). The data is at fault, not the pipeline: the poses may \
+             belong to other scans, or the scans may be out of order."
+        );
+        return Some(Raised::at(row, message));
+    }
     let loss = |row: &PairRow| {
         let distance = |convention| row.figure(convention, ConventionRow::structure_distance_m);
         let overlaps = (MOVING_M..=OVERLAPPING_M).contains(&row.motion.travel_m);

@@ -38,6 +38,14 @@ pub struct Registration {
     free: Vec<Twist>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NoFit {
+    /// The scene fixes no direction of motion, or the scans are too sparse to show it.
+    NothingFixed,
+    /// There is plenty to match, and it matches under no motion that was tried.
+    ScansDiffer,
+}
+
 impl Registration {
     /// How many of the six directions of motion the scene does not fix.
     pub fn free_directions(&self) -> usize {
@@ -63,17 +71,23 @@ pub fn screen(target: &ScanTree, source: Source, guess: Transform) -> Option<Reg
     settled(&Support::of(target, patches, refine(target, patches, guess, &NEAR_M)))
 }
 
-/// The best fit, however wrong `guess` is. `None` if the scans match under no motion that was tried.
-pub fn register(target: &ScanTree, source: Source, guess: Transform) -> Option<Registration> {
+/// The best fit, however wrong `guess` is.
+pub fn register(
+    target: &ScanTree,
+    source: Source,
+    guess: Transform,
+) -> Result<Registration, NoFit> {
     let [few, many] = [Density::Few, Density::Many].map(|density| source.patches(density));
     let polished = |fit| Support::of(target, many, refine(target, many, fit, &POLISH_M));
     let guessed = polished(refine(target, few, guess, &NEAR_M));
     if let Some(registration) = settled(&guessed) {
-        return Some(registration);
+        return Ok(registration);
     }
     let starts = starts::best(target, many, &guess, STARTS).into_iter().chain([guess]);
     let fits = starts.map(|start| Support::of(target, few, refine(target, few, start, &FAR_M)));
-    let rival = polished(fits.max_by_key(|support| support.landed().count())?.fit);
+    let rival = polished(
+        fits.max_by_key(|support| support.landed().count()).map_or(guess, |best| best.fit),
+    );
     let [rival_free, guessed_free] =
         [&rival, &guessed].map(|support| free_directions(support, ENOUGH));
     let [gained, lost] = [rival.places_beyond(&guessed), guessed.places_beyond(&rival)];
@@ -82,10 +96,12 @@ pub fn register(target: &ScanTree, source: Source, guess: Transform) -> Option<R
         && (gained >= 2 * lost + CLEAR_LEAD
             || (gained > lost && rival_free.len() < guessed_free.len()));
     if is_lost(&rival) && is_lost(&guessed) {
-        return None;
+        return Err(NoFit::ScansDiffer);
     }
     let (best, free) = if is_beaten { (rival, rival_free) } else { (guessed, guessed_free) };
-    (free.len() < 6).then_some(Registration { target_from_source: best.fit, free })
+    (free.len() < 6)
+        .then_some(Registration { target_from_source: best.fit, free })
+        .ok_or(NoFit::NothingFixed)
 }
 
 fn is_lost(support: &Support) -> bool {
@@ -134,7 +150,7 @@ mod tests {
         let tree = &hall(1, is_tunnel, motion(0.1, 2.0, 0.0).inverse());
         let (sensor, cache) = (Vector::zeros(), &PatchCache::default());
         let source = Source { tree, strata: &Strata::new(tree.points(), &sensor), sensor, cache };
-        [screen, register].map(|method| method(&target, source, guess))
+        [screen(&target, source, guess), register(&target, source, guess).ok()]
     }
 
     #[test]

@@ -128,6 +128,17 @@ fn a_speed_that_no_car_has_is_found_where_registration_abstains() {
     assert_disagrees(&checked(&drive, &drive.poses, &[]), &["3 of 3", "60 m/s"]);
 }
 
+#[test]
+fn poses_of_other_scans_are_found_though_nothing_registers() {
+    let drive = Drive::weaving(Road::Street, 4);
+    for frame in 1..4 {
+        let elsewhere = Drive::through(Road::Street, 10 + frame, &[[0.0, 0.0, 1.2 * frame as f64]]);
+        let scan = std::fs::read(elsewhere.folder.path("scans/000.bin")).unwrap();
+        drive.folder.write(&format!("scans/{frame:03}.bin"), scan);
+    }
+    assert_disagrees(&checked(&drive, &drive.poses, &[]), &["match under no motion"]);
+}
+
 /// Half of the traffic keeps pace with the car, and so fits having stood still.
 fn assert_traffic_misleads_no_pair(drives: u64) {
     for seed in 0..drives {

@@ -84,6 +84,8 @@ fn each_fault_of_the_poses_is_named() {
         }
     }
     assert_disagrees(&checked(&turn, &late(&turn.poses), &[]), &["1 frame late"]);
+    let apart = kitti("kitti", &[0, 94]);
+    assert_disagrees(&checked(&apart, &run.poses[..2], &[]), &["match under no motion"]);
     // At a steady speed on a straight road a lag changes nothing.
     assert_agrees(&checked(&run, &late(&run.poses), &[]));
 
