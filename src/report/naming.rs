@@ -50,7 +50,7 @@ impl Report {
     /// The sentence that says what figures over all pairs rest on.
     pub(crate) fn rests_on(&self) -> String {
         let basis = self.basis(&counted(self.pairs.len(), "pair"), self.pairs.iter());
-        format!("It rests on {basis}.")
+        format!("What it rests on: {basis}.")
     }
 }
 

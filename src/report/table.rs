@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::slices::Mean;
-use crate::support::words::{joined, percent, printable};
+use crate::support::words::{percent, printable};
 
 pub const NO_DATA: &str = "n/a";
 pub const INTERVAL: &str = "95% CI";
@@ -161,9 +161,10 @@ impl Table {
         star.into_iter().chain(self.legend.iter().map(String::as_str)).collect()
     }
 
-    /// The caption and the footnotes as one paragraph.
-    pub fn remarks(&self) -> String {
-        joined(self.notes.iter().map(String::as_str).chain(self.footnotes()), " ")
+    /// The caption and the footnotes, as a paragraph each if there are any.
+    pub fn remarks(&self) -> Vec<String> {
+        let paragraphs = [self.notes.join(" "), self.footnotes().join(" ")];
+        paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).collect()
     }
 
     /// Moves an offset that every row shares from its column to the note.

@@ -108,7 +108,7 @@ impl Plot<'_> {
                     None if *style == Style::Gated => (*marks, ": what the pipeline does".into()),
                     None => (*marks, String::new()),
                 };
-                let sides = marks.chunk_by(|a, b| (a.0 > 0.0) == (b.0 > 0.0));
+                let sides = marks.chunk_by(|a, b| a.0 * b.0 > 0.0);
                 for side in sides.filter(|_| self.has_lines) {
                     let path = Vec::from_iter(side.iter().map(|&(x, y)| at(x, y)));
                     area.draw(&PathElement::new(path, style.colour().stroke_width(2)))?;

@@ -108,7 +108,7 @@ fn table(table: &Table) -> Markup {
                 }
             }
         }
-        p.remark { (prose(&table.remarks())) }
+        @for remark in table.remarks() { p.remark { (prose(&remark)) } }
     }
 }
 

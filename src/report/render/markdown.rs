@@ -47,16 +47,20 @@ fn finding(finding: &Finding) -> String {
 
 fn table(table: &Table) -> String {
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let heading = |Column { group, name }: &Column| {
-        joined(
-            [group, name].into_iter().filter(|part| !part.is_empty()).map(|part| escaped(part)),
-            ": ",
-        )
+    // Markdown has one row of headings, so a group is named at its first column.
+    let starts = Vec::from_iter(table.groups().into_iter().map(|(_, run)| run.start));
+    let heading = |(index, Column { group, name }): (usize, &Column)| {
+        let is_named = starts.contains(&index) && !group.is_empty();
+        escaped(&if is_named { format!("{group}: {name}") } else { name.clone() })
     };
     let keys = || table.keys.iter();
     let mut text = format!("### {}\n\n", escaped(&table.title));
-    text +=
-        &line(keys().map(|key| key.to_string()).chain(table.columns.iter().map(heading)).collect());
+    text += &line(
+        keys()
+            .map(|key| key.to_string())
+            .chain(table.columns.iter().enumerate().map(heading))
+            .collect(),
+    );
     text += &line(
         keys().map(|_| ":--".into()).chain(table.columns.iter().map(|_| "--:".into())).collect(),
     );
@@ -72,7 +76,7 @@ fn table(table: &Table) -> String {
         }
         text += &line(cells);
     }
-    format!("{text}\n{}\n", prose(&table.remarks()))
+    table.remarks().iter().fold(text, |text, remark| format!("{text}\n{}\n", prose(remark)))
 }
 
 /// Text in which backticks mark code. Markdown takes whatever is inside them literally.

@@ -115,9 +115,8 @@ pub fn table(table: &Table) -> String {
     let name_width = NAMES_WIDTH.saturating_sub(others).clamp(NAMES_WIDTH / 3, 40);
     table.rows.iter_mut().flat_map(|row| &mut row.keys).for_each(|name| shorten(name, name_width));
     let blocks: Vec<String> = table.in_blocks(WIDTH - 2, CHARACTERS).iter().map(block).collect();
-    styled(BOLD, &paragraph("", &table.title))
-        + &blocks.join("\n")
-        + &styled(DIM, &paragraph("  ", &table.remarks()))
+    let remarks: String = table.remarks().iter().map(|text| paragraph("  ", text)).collect();
+    styled(BOLD, &paragraph("", &table.title)) + &blocks.join("\n") + &styled(DIM, &remarks)
 }
 
 /// Keeps both ends of a long name, since names differ at either.
