@@ -5,13 +5,17 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::candidates::Candidate;
-use super::fit::evidence::{REACH_M, pair_up};
+use super::fit::evidence::REACH_M;
+use super::fit::pairing::Pairer;
 use super::fit::probes::Probes;
 use super::fit::{EXACT_M, Fit, MOST_NOISE_M, Noise};
 use super::pasted;
 use crate::geometry::search::ScanTree;
 use crate::geometry::{Point, Vector, narrow};
 use crate::support::stats;
+
+/// The mean of the returns in a voxel of up to 0.2 m is this near to one of them.
+const AVERAGES_M: f64 = 0.15;
 
 /// A scan that was found in a group.
 #[derive(Clone)]
@@ -37,7 +41,7 @@ pub struct Group {
     pub cloud: usize,
     /// The label's rank in its cloud.
     pub label: Option<usize>,
-    tree: ScanTree,
+    pub tree: ScanTree,
     /// Each row's place in its cloud. This and the next two are in the tree's order.
     pub rows: Vec<u32>,
     pub owners: Vec<Owner>,
@@ -165,8 +169,13 @@ impl Group {
 
     /// Explains what it can of the rows that are left, and closes the group if little remains.
     pub fn review(&mut self) {
-        let steps =
-            [Self::find_padding, Self::widen, Self::widen, Self::find_queries, Self::find_objects];
+        let steps = [
+            Self::find_padding,
+            Self::find_queries,
+            Self::widen,
+            Self::find_averages,
+            Self::find_objects,
+        ];
         self.open = self.probes_of_the_rest();
         for step in steps {
             let Some(probes) = self.open.take() else { return };
@@ -200,47 +209,71 @@ impl Group {
         true
     }
 
-    /// Raises the noise radius if nearly all that is left lies just outside it, or between
-    /// neighbouring returns as the mean of a voxel does. Another scan's rows do neither.
+    /// Doubles the noise radius if nearly all that is left lies just outside it, as another scan's
+    /// rows do not.
     fn widen(&mut self, probes: &Probes) -> bool {
-        let Some(radius_m) = self.found.iter().map(|found| found.fit.radius_m).reduce(f64::max)
+        let radii = self.found.iter().map(|found| found.fit.radius_m);
+        let Some(radius_m) = radii.reduce(f64::max).filter(|&radius_m| radius_m < MOST_NOISE_M)
         else {
             return false;
         };
-        let near = Vec::from_iter(distances(&self.found, probes.first_spread_out(256)));
-        // Pasted objects are out of reach, and have a test of their own.
-        let in_reach =
-            near.iter().filter(|[first, _]| *first < REACH_M).count().max(near.len() / 2);
-        let nearly_all = |holds: &dyn Fn(&&[f64; 2]) -> bool| {
-            100 * near.iter().filter(holds).count() >= 88 * in_reach
-        };
         let wider_m = (2.0 * radius_m).min(MOST_NOISE_M);
-        let radius_m = if wider_m > radius_m && nearly_all(&|[first, _]| *first <= wider_m) {
-            wider_m
-        } else if !self.is_noisy()
-            && nearly_all(&|[first, second]| *first <= 0.12 && *second <= 0.25)
-            && self.is_thinned()
-        {
-            0.15
-        } else {
-            return false;
-        };
+        let near =
+            Vec::from_iter(distances(&self.found, probes.first_drawn(256)).map(|[first, _]| first));
+        // Pasted objects are mostly out of reach, and have a test of their own.
+        let in_reach = near.iter().filter(|&&first| first < REACH_M).count().max(near.len() / 2);
+        let is_a_tail = self.left_over().len() < self.rows.len() / 2
+            && 100 * near.iter().filter(|&&first| first <= wider_m).count() >= 88 * in_reach;
+        is_a_tail && self.closes_with(wider_m)
+    }
+
+    /// The mean of a voxel lies between returns. Those are close together near the sensor, so far
+    /// rows stay exact. Another scan's rows are left over as often far away as near.
+    fn find_averages(&mut self, probes: &Probes) -> bool {
+        let left_share = self.left_over().len() as f64 / self.rows.len() as f64;
+        let is_between = |[first, second]: &[f64; 2]| *first <= 0.12 && *second <= 0.25;
+        let probes = probes.first_drawn(256);
+        !self.found.is_empty()
+            && !self.is_noisy()
+            && 2 * distances(&self.found, probes).filter(is_between).count() >= probes.len()
+            && self.closes_with_averages(left_share)
+    }
+
+    fn closes_with_averages(&mut self, left_share: f64) -> bool {
+        let was_left =
+            Vec::from_iter(self.spread_rows.iter().map(|&row| self.owners[row] == Owner::Nothing));
+        let before = self.state();
+        let closes = self.closes_with(AVERAGES_M);
+        let judged = self
+            .spread_rows
+            .iter()
+            .zip(was_left)
+            .filter(|(row, _)| self.owners[**row] != Owner::Pasted);
+        let missed_share = stats::mean(judged.map(|(_, was_left)| f64::from(was_left)));
+        let is_near_the_sensor = missed_share.is_some_and(|share| share < 0.8 * left_share);
+        if closes && !is_near_the_sensor {
+            (self.found, self.owners, self.distances) = before;
+        }
+        closes && is_near_the_sensor
+    }
+
+    /// Takes a wider radius only if that leaves nothing but pasted objects. The far rows of another
+    /// scan would still be left.
+    fn closes_with(&mut self, radius_m: f64) -> bool {
+        let before = self.state();
         for index in 0..self.found.len() {
             self.found[index].fit.radius_m = radius_m;
             self.assign(index);
         }
-        true
+        let closes = self.probes_of_the_rest().is_none_or(|rest| self.find_objects(&rest));
+        if !closes {
+            (self.found, self.owners, self.distances) = before;
+        }
+        closes
     }
 
-    /// Averaging in voxels leaves no return exact that has another right beside it.
-    fn is_thinned(&self) -> bool {
-        let exact =
-            self.owners.iter().positions(|owner| matches!(owner, Owner::Return(_))).collect_vec();
-        let probes = crate::support::random::spread(&exact, 256)
-            .map(|&row| crate::geometry::widen(&self.points()[row]));
-        let crowded = distances(&self.found, &probes.collect_vec())
-            .map(|[_, second]| f64::from(second < 0.02));
-        stats::mean(crowded).is_some_and(|share| share < 0.1)
+    fn state(&self) -> (Vec<Found>, Vec<Owner>, Vec<f32>) {
+        (self.found.clone(), self.owners.clone(), self.distances.clone())
     }
 
     fn find_queries(&mut self, probes: &Probes) -> bool {
@@ -282,7 +315,7 @@ impl Group {
         let before = self.found.len();
         for index in (0..before).rev() {
             let own = self.found.remove(index);
-            let probes = Vec::from_iter(own.fit.hits.iter().map(|hit| hit.probe));
+            let probes = Vec::from_iter(own.fit.hits.iter().map(|hit| hit.row));
             let others = distances(&self.found, &probes).zip(&own.fit.hits);
             let as_well =
                 others.filter(|([first, _], hit)| *first <= hit.distance_m.max(EXACT_M)).count();
@@ -301,7 +334,7 @@ fn distances(found: &[Found], probes: &[Vector]) -> impl Iterator<Item = [f64; 2
     let mut nearest = vec![[REACH_M; 2]; probes.len()];
     for Found { candidate, fit, .. } in found {
         for tree in candidate.trees() {
-            for pairing in pair_up(tree, probes, &fit.scan_from_emitted, REACH_M) {
+            for pairing in Pairer::of_rows(probes, tree).pair_up(&fit.scan_from_emitted, REACH_M) {
                 let own = &mut nearest[pairing.index];
                 let mut all = [own[0], own[1], pairing.distance_m, pairing.second_m];
                 all.sort_by(f64::total_cmp);

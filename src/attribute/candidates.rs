@@ -6,6 +6,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::fit::pairing::{Pairer, Side};
 use super::fit::probes::Probes;
 use super::fit::{self, Matcher};
 use super::queries::RayIndex;
@@ -16,7 +17,8 @@ use crate::dataset::shared_scans::Scans;
 use crate::dataset::timeline::OffsetUnit;
 use crate::geometry::neighbours::Neighbours;
 use crate::geometry::search::ScanTree;
-use crate::geometry::{Transform, selected};
+use crate::geometry::{Transform, Vector, selected};
+use crate::support::stats;
 
 /// Neighbours on either side of a named scan: over 3 s of a 10 Hz lidar, and 6 s of 2 Hz keyframes.
 pub const SCANS_AROUND: i32 = 32;
@@ -28,14 +30,32 @@ pub struct Candidate {
     pub frame: FrameId,
     pub scan: Rc<Scan>,
     pub world_from_scan: Transform,
+    probes: OnceCell<Probes>,
     near: OnceCell<ScanTree>,
     coarse: OnceCell<Option<Neighbours>>,
     rays: OnceCell<RayIndex>,
 }
 
 impl Candidate {
+    /// For guesses that are exact, and for rough fits.
     pub fn matcher<'a>(&'a self, probes: &'a Probes) -> Matcher<'a> {
-        Matcher { scan: &self.scan.usable, sensor: self.scan.sensor, probes }
+        Matcher::new(&self.scan.usable, self.scan.sensor, probes)
+    }
+
+    /// For fits with noise. `probes` are of those of `rows` that are left.
+    pub fn noisy_matcher<'a>(&'a self, probes: &'a Probes, rows: &'a ScanTree) -> Matcher<'a> {
+        let (count, own) = (rows.points().len(), self.scan.returns.len());
+        let returns = || {
+            let probes =
+                &self.probes.get_or_init(|| Probes::new(self.scan.usable.points())).spread_out;
+            Pairer { side: Side::Returns, probes, tree: rows }
+        };
+        // Voxels thin a scan to a fifth, and still leave a row for each far return.
+        Matcher {
+            returns: (4 * count >= own).then(returns),
+            is_merged: count > own,
+            ..self.matcher(probes)
+        }
     }
 
     /// Together these hold every return, those from the car itself too.
@@ -107,6 +127,7 @@ impl<'a> Candidates<'a> {
                 frame,
                 scan: self.scans.get(frame).ok()?,
                 world_from_scan: pose.world_from_scan(),
+                probes: OnceCell::new(),
                 near: OnceCell::new(),
                 coarse: OnceCell::new(),
                 rays: OnceCell::new(),
@@ -144,18 +165,33 @@ impl<'a> Candidates<'a> {
         self.found.push(frame);
     }
 
-    /// The scans that were taken next to this one in time, or while the car stood beside it.
+    /// The candidates that were taken nearest to a place in the world.
+    pub fn nearest_to(&self, place: Vector, count: usize) -> Vec<FrameId> {
+        let apart =
+            |frame: FrameId| Some((stats::sort_key((self.position(frame)? - place).norm()), frame));
+        self.frames(Reach::Neighbours)
+            .filter_map(apart)
+            .k_smallest(count)
+            .map(|(_, frame)| frame)
+            .collect()
+    }
+
+    fn position(&self, frame: FrameId) -> Option<Vector> {
+        let dataset = self.dataset();
+        let pose =
+            dataset.pose(frame, &dataset.reading).ok().filter(|_| dataset.frame(frame).on_disk)?;
+        Some(pose.world_from_scan().translation)
+    }
+
+    /// The other scans that were taken within this distance of one.
     pub fn twins(&self, of: &Candidate, within_m: f64) -> Vec<FrameId> {
         const MOST: usize = 16;
-        let dataset = self.dataset();
         let is_near = |&frame: &FrameId| {
-            let pose =
-                dataset.pose(frame, &dataset.reading).ok().filter(|_| dataset.frame(frame).on_disk);
-            let apart = pose
-                .map(|pose| pose.world_from_scan().translation - of.world_from_scan.translation);
+            let is_there =
+                |place: Vector| (place - of.world_from_scan.translation).norm() <= within_m;
             frame != of.frame
                 && frame.sequence == of.frame.sequence
-                && apart.is_some_and(|apart| apart.norm() <= within_m)
+                && self.position(frame).is_some_and(is_there)
         };
         self.frames(Reach::Neighbours).filter(is_near).take(MOST).collect()
     }

@@ -139,7 +139,12 @@ impl Solver<'_> {
         reach: Reach,
     ) -> bool {
         let world_from_emitted = reference.world_from_scan * near;
-        let frames = self.candidates.frames(reach).filter_map(|frame| self.candidates.get(frame));
+        // A scan that is in its own frame was taken where that frame's zero is.
+        let at_zero = self
+            .candidates
+            .nearest_to(world_from_emitted.translation, if reach == Reach::Named { 0 } else { 4 });
+        let frames = at_zero.into_iter().chain(self.candidates.frames(reach)).unique();
+        let frames = frames.filter_map(|frame| self.candidates.get(frame));
         let own = frames
             .take(MOST_CANDIDATES.max(self.candidates.named.len()))
             .map(|candidate| (index, candidate));
@@ -156,10 +161,9 @@ impl Solver<'_> {
         );
         let best = approached.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(SETTLED).collect_vec();
         best.into_iter().any(|(_, group, candidate, near)| {
-            let fit = self.groups[group]
-                .open
-                .as_ref()
-                .and_then(|probes| candidate.matcher(probes).settle(near));
+            let fit = self.groups[group].open.as_ref().and_then(|probes| {
+                candidate.noisy_matcher(probes, &self.groups[group].tree).settle(near)
+            });
             fit.is_some_and(|fit| self.accept(group, candidate, fit))
         })
     }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use super::assign::{Found, Group};
 use super::candidates::{Candidate, Candidates, Reach};
 use super::fit::align::Effort;
+use super::fit::pairing::Side;
 use super::fit::{Fit, Noise};
 use super::layout::Cloud;
 use super::present::{self, Seen};
@@ -117,12 +118,25 @@ impl Solver<'_> {
         guesses: &[(Transform, bool)],
     ) -> Option<Fit> {
         let group = &self.groups[index];
-        let matcher = candidate.matcher(group.open.as_ref()?);
+        let probes = group.open.as_ref()?;
         let is_exact = |found: &Found| found.fit.noise == Noise::None;
         let may_be_noisy = !self.found_in(group.cloud).any(is_exact);
-        let mut likely = guesses.iter().filter(|(_, is_likely)| *is_likely && may_be_noisy);
-        (guesses.iter().find_map(|(guess, _)| matcher.exact(*guess)))
-            .or_else(|| likely.find_map(|(guess, _)| matcher.noisy(*guess)))
+        let is_new = |guess: &Transform| {
+            let is_it = |found: &Found| {
+                found.candidate.frame == candidate.frame
+                    && found.fit.scan_from_emitted.gap_m(guess) < 0.3
+            };
+            !group.found.iter().any(is_it)
+        };
+        let mut likely =
+            guesses.iter().filter(|(guess, is_likely)| *is_likely && may_be_noisy && is_new(guess));
+        (guesses.iter().find_map(|(guess, _)| candidate.matcher(probes).exact(*guess))).or_else(
+            || {
+                likely.find_map(|(guess, _)| {
+                    candidate.noisy_matcher(probes, &group.tree).noisy(*guess)
+                })
+            },
+        )
     }
 
     /// Values of `scan_from_emitted`.
@@ -184,7 +198,7 @@ impl Solver<'_> {
                 other
                     .fit
                     .scan_from_emitted
-                    .misfit(&found.fit.scan_from_emitted, &[found.fit.hits[0].probe])
+                    .misfit(&found.fit.scan_from_emitted, &[found.fit.hits[0].row])
                     < 1.0
             };
             other.fit.noise == Noise::None
@@ -205,6 +219,13 @@ impl Solver<'_> {
         else {
             return best;
         };
+        // Of merged scans many are in the group, and only a standing car's look alike.
+        let group = &self.groups[index];
+        if best.fit.side == Side::Returns && group.rows.len() > best.candidate.scan.returns.len() {
+            let has_twin =
+                best.fit.radius_m > 0.05 && !self.candidates.twins(&best.candidate, 0.1).is_empty();
+            return Found { has_twin, ..best };
+        }
         let (first, first_fit) = (Rc::clone(&best.candidate), best.fit.scan_from_emitted);
         let kernel_m = (best.fit.radius_m / 2.0).max(0.01);
         let mut closeness = first.matcher(probes).closeness(&first_fit, kernel_m);
@@ -215,7 +236,7 @@ impl Solver<'_> {
             .into_iter()
             .filter_map(|frame| self.candidates.get(frame))
         {
-            let matcher = twin.matcher(probes);
+            let matcher = twin.noisy_matcher(probes, &group.tree);
             let guesses =
                 [twin.world_from_scan.inverse() * first.world_from_scan * first_fit, first_fit];
             if let Some(fit) = guesses.iter().find_map(|guess| matcher.exact(*guess)) {

@@ -318,7 +318,7 @@ fn rays_that_end_on_the_car_are_a_warning_and_then_an_error() {
         };
         total("hit_ego") / total("valid")
     };
-    let (many, some) = (nuscenes(&["rays.min_range_m=0"]), nuscenes(&["rays.min_range_m=0.6"]));
+    let (many, some) = (nuscenes(&["rays.min_range_m=0"]), nuscenes(&["rays.min_range_m=0.8"]));
     assert!(share(&many) > 0.2 && (0.05..0.2).contains(&share(&some)), "{}", share(&some));
     assert_eq!(
         (codes(&many, "error"), codes(&some, "warning")),

@@ -8,9 +8,9 @@ use std::f64::consts::TAU;
 
 use itertools::Itertools;
 
+use super::pairing::Pairing;
 use super::{EXACT_M, MOST_NOISE_M};
-use crate::geometry::search::ScanTree;
-use crate::geometry::{Transform, Vector, narrow, widen};
+use crate::geometry::Vector;
 use crate::support::stats;
 
 /// A probe with no return within this is no evidence either way: it may be a pasted object's.
@@ -19,42 +19,6 @@ const RADII_M: [f64; 9] = [0.005, 0.01, 0.02, 0.03, 0.045, 0.07, 0.1, 0.14, 0.19
 /// Gaussian noise stays within this many times its median in all but one row of 3,000.
 const RADIUS_OVER_MEDIAN: f64 = 2.8;
 const SECTORS: usize = 12;
-
-/// A probe and the return that is nearest to it, in the scan's frame.
-#[derive(Debug, Clone, Copy)]
-pub struct Pairing {
-    /// The probe's place among those that were paired up.
-    pub index: usize,
-    pub probe: Vector,
-    pub in_scan: Vector,
-    pub nearest: Vector,
-    pub distance_m: f64,
-    /// To the second nearest return, or the reach if there is none within it.
-    pub second_m: f64,
-}
-
-/// The probes that have a return within reach.
-pub fn pair_up(
-    scan: &ScanTree,
-    probes: &[Vector],
-    scan_from_emitted: &Transform,
-    reach_m: f64,
-) -> Vec<Pairing> {
-    let in_scan = Vec::from_iter(probes.iter().map(|&probe| *scan_from_emitted * probe));
-    let found = scan.nearest_few::<2>(&Vec::from_iter(in_scan.iter().map(narrow)), reach_m as f32);
-    let pairings = in_scan.into_iter().zip(found).enumerate();
-    let pairing = pairings.filter_map(|(index, (in_scan, [first, second]))| {
-        Some(Pairing {
-            index,
-            probe: probes[index],
-            in_scan,
-            nearest: widen(&first?.point),
-            distance_m: first?.distance.into(),
-            second_m: second.map_or(reach_m, |second| second.distance.into()),
-        })
-    });
-    pairing.collect()
-}
 
 /// How many values are within a radius, and how many in the shell around it.
 #[derive(Debug, Clone, Copy)]
@@ -108,6 +72,17 @@ pub struct Bar {
 pub const WORTH_A_LOOK: Bar = Bar { significance: 2.0, isolated_share: 0.62, overall_share: 0.85 };
 pub const CONVINCING: Bar = Bar { significance: 3.5, isolated_share: 0.68, overall_share: 0.9 };
 
+impl Bar {
+    /// Among the rows of many scans, most returns of any other scan have a row near them too.
+    pub fn among_many_rows(self) -> Self {
+        Self { overall_share: 1.0 - (1.0 - self.overall_share) / 5.0, ..self }
+    }
+
+    pub fn on_isolated_returns_alone(self) -> Self {
+        Self { overall_share: f64::INFINITY, ..self }
+    }
+}
+
 /// `probes` is how many were paired up, those out of reach included.
 pub fn noisy(pairings: &[Pairing], probes: usize, bar: Bar) -> Option<Noisy> {
     let at_radius = |scale_m: f64| {
@@ -122,7 +97,7 @@ pub fn noisy(pairings: &[Pairing], probes: usize, bar: Bar) -> Option<Noisy> {
         let scale_m = RADII_M[RADII_M.len() - 1];
         let counts =
             Counts::of(pairings.iter().map(|pairing| pairing.distance_m), [scale_m, REACH_M]);
-        (counts.within >= 24.max(probes / 2) && counts.share_within() >= bar.overall_share)
+        (counts.within >= 24.max(probes / 3) && counts.share_within() >= bar.overall_share)
             .then_some(Noisy { scale_m, significance: 0.0 })
     })
 }
