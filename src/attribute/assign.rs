@@ -102,16 +102,32 @@ impl Group {
     }
 
     /// Tells whether the scan explains any row that was left. If not, it is not kept.
-    pub fn add(&mut self, found: Found) -> bool {
-        let before = self.left_over().len();
+    pub fn add(&mut self, found: Found, may_be_objects: bool) -> bool {
+        let (before, rest) = (self.state(), self.left_over());
         self.add_as_it_is(found);
-        let has_explained = self.left_over().len() < before;
-        if has_explained {
-            self.review();
-        } else {
-            self.found.pop();
-            self.assign_anew();
+        let own = Vec::from_iter(rest.into_iter().filter(|&row| self.owners[row] != Owner::Nothing));
+        // Pasted objects were cut from other scans, and are exact images of those scans' returns.
+        let are_objects = may_be_objects
+            && (1..=self.room_for_objects).contains(&own.len())
+            && pasted::objects(&self.points_at(&own)).is_some();
+        if own.is_empty() || are_objects {
+            (self.found, self.owners, self.distances) = before;
+            own.iter().for_each(|&row| self.owners[row] = Owner::Pasted);
         }
+        if !own.is_empty() {
+            self.review();
+        }
+        !own.is_empty()
+    }
+
+    /// Tells whether that explained any more rows.
+    pub fn raise_noise(&mut self, index: usize, radius_m: f64) -> bool {
+        let before = self.left_over().len();
+        let fit = &mut self.found[index].fit;
+        fit.radius_m = fit.radius_m.max(radius_m);
+        self.assign(index);
+        let has_explained = self.left_over().len() < before;
+        self.review();
         has_explained
     }
 
@@ -137,7 +153,7 @@ impl Group {
         let fits = 10 * near.count() >= 9 * probes.len()
             || (found.fit.noise <= Noise::AlongRays
                 && found.candidate.rays().has_queries(probes, &found.fit));
-        fits && self.add(found.clone())
+        fits && self.add(found.clone(), false)
     }
 
     fn assign(&mut self, index: usize) {
@@ -209,22 +225,17 @@ impl Group {
         true
     }
 
-    /// Doubles the noise radius if nearly all that is left lies just outside it, as another scan's
+    /// Raises the noise radius if nearly all that is left lies just outside it, as another scan's
     /// rows do not.
     fn widen(&mut self, probes: &Probes) -> bool {
         let radii = self.found.iter().map(|found| found.fit.radius_m);
-        let Some(radius_m) = radii.reduce(f64::max).filter(|&radius_m| radius_m < MOST_NOISE_M)
-        else {
-            return false;
-        };
-        let wider_m = (2.0 * radius_m).min(MOST_NOISE_M);
-        let near =
-            Vec::from_iter(distances(&self.found, probes.first_drawn(256)).map(|[first, _]| first));
+        let Some(radius_m) = radii.reduce(f64::max).filter(|&radius_m| radius_m < MOST_NOISE_M) else { return false };
+        let near = Vec::from_iter(distances(&self.found, probes.first_drawn(256)).map(|[first, _]| first));
         // Pasted objects are mostly out of reach, and have a test of their own.
         let in_reach = near.iter().filter(|&&first| first < REACH_M).count().max(near.len() / 2);
-        let is_a_tail = self.left_over().len() < self.rows.len() / 2
-            && 100 * near.iter().filter(|&&first| first <= wider_m).count() >= 88 * in_reach;
-        is_a_tail && self.closes_with(wider_m)
+        let is_a_tail = |wider_m: &f64| 100 * near.iter().filter(|&first| first <= wider_m).count() >= 88 * in_reach;
+        let wider = [2.0, 4.0].map(|times| (times * radius_m).min(MOST_NOISE_M));
+        self.left_over().len() < self.rows.len() / 2 && wider.into_iter().filter(is_a_tail).any(|wider_m| self.closes_with(wider_m))
     }
 
     /// The mean of a voxel lies between returns. Those are close together near the sensor, so far

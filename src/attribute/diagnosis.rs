@@ -72,13 +72,13 @@ impl<'a> Explanations<'a> {
             (Missing, emitted_from_scan),
             (BeforeMapping, emitted_from_scan * augmentation.inverse()),
         ];
-        let harmless =
-            Some(readings[0]).filter(|_| self.error_m(&as_emitted) <= gate_m.min(HARMLESS_M));
-        let sound =
-            || readings.into_iter().find(|(_, own)| self.error_m(own) <= FIT_M + self.precision_m);
+        let within = |limit_m: f64| readings.into_iter().find(|(_, own)| self.error_m(own) <= limit_m);
+        let harmless = within(gate_m.min(HARMLESS_M));
+        let usual = harmless.filter(|(how, _)| *how == AfterMapping);
+        let sound = || within(FIT_M + self.precision_m);
         let named = || readings.into_iter().find(|(_, own)| !self.fitting(own).is_empty());
         let (future_augmentation, mapping) =
-            harmless.or_else(sound).or_else(named).unwrap_or(readings[0]);
+            usual.or_else(sound).or_else(named).or(harmless).unwrap_or(readings[0]);
         let pose_error_m = self.error_m(&mapping);
         let is_telling =
             Motion::of(&corrected).is_moving() || pose_error_m > FIT_M + self.precision_m;

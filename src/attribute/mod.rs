@@ -21,6 +21,8 @@ mod solve;
 mod tally;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod testing;
 mod time_labels;
 
 use indexmap::IndexMap;
@@ -93,7 +95,7 @@ impl Attributor<'_> {
             combinations: self.combinations,
             candidates: Candidates::new(scans, &named.all),
             warped: vec![None; groups.len()],
-            fits_the_scene: vec![false; groups.len()],
+            closeness: vec![None; groups.len()],
             searched: Default::default(),
             groups,
         };

@@ -56,6 +56,7 @@ pub fn resolve<'a>(
     tables: &'a [OriginTable],
     seen: &[Seen],
     has_later_scans: impl Fn(usize) -> bool,
+    is_one_scan: impl Fn(usize) -> bool,
 ) -> Vec<Option<CloudOrigins<'a>>> {
     let own = |cloud: &'a Cloud| {
         cloud.ray_origins.as_ref().map(|(name, all)| CloudOrigins::EachRay(name, all))
@@ -77,7 +78,7 @@ pub fn resolve<'a>(
         // One table may hold the origin of each of several clouds, one to a scan.
         if table.rows.len() > 1
             && open.len() == table.rows.len()
-            && open.iter().all(|&cloud| clouds[cloud].labels.is_none())
+            && open.iter().all(|&cloud| is_one_scan(cloud))
             && !fitting.iter().any(|((is_tied, ..), _)| *is_tied)
         {
             for (cloud, origin) in open.into_iter().zip(&table.rows) {

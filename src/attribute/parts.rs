@@ -80,7 +80,11 @@ pub fn assemble(
     let present_frame = present.map(|own| own.frame).or(named.present());
     let is_later = |own: &Seen| present_frame.is_some_and(|frame| own.frame > frame);
     let has_later_scans = |cloud| seen.iter().any(|own| own.cloud == cloud && is_later(own));
-    let origins = origins::resolve(&layout.clouds, &layout.origin_tables, &seen, has_later_scans);
+    let is_one_scan = |cloud| {
+        let is_done = solver.groups.iter().all(|group| group.cloud != cloud || group.found.is_empty() || group.missed_share() < DOUBTFUL_SHARE);
+        is_done && seen.iter().filter(|own| own.cloud == cloud).map(|own| own.frame).all_equal()
+    };
+    let origins = origins::resolve(&layout.clouds, &layout.origin_tables, &seen, has_later_scans, is_one_scan);
     sample.clouds = Vec::from_iter(
         (0..layout.clouds.len())
             .map(|cloud| cloud_row(solver, cloud, &seen, present_frame, origins[cloud].as_ref())),
@@ -197,7 +201,7 @@ fn cloud_row(
     origins: Option<&CloudOrigins>,
 ) -> CloudRow {
     let (cloud, dataset) = (&solver.clouds[index], solver.candidates.dataset());
-    let groups = solver.groups.iter().zip(solver.fits_the_scene.iter().copied());
+    let groups = solver.groups.iter().zip((0..).map(|group| solver.fits_the_scene(group)));
     let counted =
         tally::count(cloud, &groups.filter(|(group, _)| group.cloud == index).collect_vec());
     let seen = seen.iter().filter(|own| own.cloud == index).copied().collect_vec();

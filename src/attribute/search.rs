@@ -15,15 +15,23 @@ use crate::support::stats;
 
 /// Under this closeness, a rough fit has not brought the rows onto the scene.
 const ON_THE_SCENE: f64 = 0.06;
+/// A group that no quick fit brings this near is of another scene, or in other units.
+const NEAR_THE_SCENE: f64 = 0.025;
 const MOST_CANDIDATES: usize = 24;
 const SETTLED: usize = 3;
 /// Failed searches of each kind, after which a sample is given up. It is inconclusive by then.
 const MOST_FAILURES: usize = 2;
+/// Until a first scan is found, this many groups are tried on the named ones, which is quick.
+const MOST_FIRST_TRIES: usize = 16;
 
 impl Solver<'_> {
     /// Searches the open groups until one gains a scan.
     pub fn search(&mut self, reach: Reach, effort: Effort) -> bool {
-        let most_failures = if effort == Effort::Quick { MOST_FAILURES } else { 1 };
+        let most_failures = match (reach, effort) {
+            (Reach::Named, Effort::Quick) if !self.has_found_any() => MOST_FIRST_TRIES,
+            (_, Effort::Quick) => MOST_FAILURES,
+            (_, Effort::Thorough) => 1,
+        };
         for index in self.likeliest_groups() {
             let attempt = (index, self.groups[index].found.len(), reach, effort);
             let is_current =
@@ -71,7 +79,17 @@ impl Solver<'_> {
         self.open_groups().filter(is_worth_it).sorted_by_key(order).collect()
     }
 
+    /// Whether a group has the shape of the scene, even if no scan was found in it.
+    pub fn fits_the_scene(&self, index: usize) -> bool {
+        self.closeness[index].is_some_and(|closeness| closeness > 2.0 * ON_THE_SCENE)
+    }
+
     fn search_group(&mut self, index: usize, reach: Reach, effort: Effort) -> bool {
+        // More candidates do not help a group that the same rough fits left far from the scene.
+        let was_far = self.closeness[index].is_some_and(|closeness| closeness < NEAR_THE_SCENE);
+        if was_far && effort == Effort::Quick && !self.has_found_any() {
+            return false;
+        }
         for reference in self.references(index, effort) {
             let hints = self.sound_guesses(&reference);
             let Some(probes) = self.groups[index].open.clone() else { return false };
@@ -83,11 +101,12 @@ impl Solver<'_> {
             for rough in rough_fits(coarse, reference.scan.usable.points(), &probes, &hints, effort)
             {
                 let (near, closeness) = matcher.approach(rough);
+                if std::env::var("DBG").is_ok() { eprintln!("rough g{index} ref {:?} {reach:?} {effort:?} {closeness:.3} scale {:.3}", reference.frame, near.scale()); } //DBG
+                self.closeness[index] = Some(closeness.max(self.closeness[index].unwrap_or(0.0)));
                 if closeness < ON_THE_SCENE || seen.iter().any(|other| other.gap_m(&near) < 0.05) {
                     continue;
                 }
                 seen.push(near);
-                self.fits_the_scene[index] |= closeness > 2.0 * ON_THE_SCENE;
                 if self.settle_best(index, &reference, near, reach) {
                     return true;
                 }
@@ -112,7 +131,7 @@ impl Solver<'_> {
             .iter()
             .copied()
             .filter(|frame| !is_found(frame) && self.named.futures.contains(frame));
-        let has_any = self.groups.iter().any(|group| !group.found.is_empty());
+        let has_any = self.has_found_any();
         let frames = unused
             .filter(|_| has_any)
             .chain(self.named.present())
@@ -160,7 +179,8 @@ impl Solver<'_> {
             },
         );
         let best = approached.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(SETTLED).collect_vec();
-        best.into_iter().any(|(_, group, candidate, near)| {
+        best.into_iter().any(|(_c, group, candidate, near)| {
+            if std::env::var("DBG").is_ok() { eprintln!("  settle g{group} {:?} {_c:.3}", candidate.frame); } //DBG
             let fit = self.groups[group].open.as_ref().and_then(|probes| {
                 candidate.noisy_matcher(probes, &self.groups[group].tree).settle(near)
             });

@@ -39,8 +39,8 @@ pub struct Solver<'a> {
     pub groups: Vec<Group>,
     /// For each group, a fit that came near but whose rows are warped.
     pub warped: Vec<Option<Found>>,
-    /// For each group, whether it has the shape of the scene, though no scan was found in it.
-    pub fits_the_scene: Vec<bool>,
+    /// For each group, the nearest that a rough fit has brought it to a scan.
+    pub closeness: Vec<Option<f64>>,
     /// The searches that failed, each with the number of scans that its group had then.
     pub searched: FxHashSet<(usize, usize, Reach, Effort)>,
 }
@@ -77,7 +77,7 @@ impl Solver<'_> {
         self.groups.iter().positions(is_open).collect_vec().into_iter()
     }
 
-    fn has_found_any(&self) -> bool {
+    pub fn has_found_any(&self) -> bool {
         self.groups.iter().any(|group| !group.found.is_empty())
     }
 
@@ -121,6 +121,7 @@ impl Solver<'_> {
         let probes = group.open.as_ref()?;
         let is_exact = |found: &Found| found.fit.noise == Noise::None;
         let may_be_noisy = !self.found_in(group.cloud).any(is_exact);
+        let has_queries = self.found_in(group.cloud).any(|found| found.fit.noise == Noise::AlongRays);
         let is_new = |guess: &Transform| {
             let is_it = |found: &Found| {
                 found.candidate.frame == candidate.frame
@@ -133,7 +134,9 @@ impl Solver<'_> {
         (guesses.iter().find_map(|(guess, _)| candidate.matcher(probes).exact(*guess))).or_else(
             || {
                 likely.find_map(|(guess, _)| {
-                    candidate.noisy_matcher(probes, &group.tree).noisy(*guess)
+                    {
+ let matcher = candidate.noisy_matcher(probes, &group.tree);
+ has_queries.then(|| matcher.near_rays(*guess)).flatten().or_else(|| matcher.noisy(*guess)) }
                 })
             },
         )
@@ -185,31 +188,32 @@ impl Solver<'_> {
 
     /// Adds a scan to a group, and tells whether that explained any row.
     pub fn accept(&mut self, index: usize, candidate: Rc<Candidate>, fit: Fit) -> bool {
+        if std::env::var("DBG").is_ok() { eprintln!("accept g{index} {:?} {:?} r={:.3} z={:.1} {:?} hits {}", candidate.frame, fit.noise, fit.radius_m, fit.significance, fit.side, fit.hits.len()); } //DBG
         let found = self.best_of_twins(index, Found { candidate, fit, has_twin: false });
         let group = &self.groups[index];
         if found.fit.noise == Noise::Warped {
             self.warped[index].get_or_insert(found);
             return false;
         }
-        // Among exact rows, a fit with noise is a look-alike. So is a second fit of a noisy scan in
-        // nearly the same place: it would explain a warp piece by piece.
-        let rules_out = |other: &Found| {
-            let is_close = || {
-                other
-                    .fit
-                    .scan_from_emitted
-                    .misfit(&found.fit.scan_from_emitted, &[found.fit.hits[0].row])
-                    < 1.0
-            };
-            other.fit.noise == Noise::None
-                || (other.candidate.frame == found.candidate.frame && is_close())
-        };
-        if found.fit.noise == Noise::Scattered && group.found.iter().any(rules_out) {
-            return false;
+        if found.fit.noise == Noise::Scattered {
+            let is_same_scan = |other: &Found| other.candidate.frame == found.candidate.frame;
+            let gap_m = |other: &Found| other.fit.scan_from_emitted.gap_m(&found.fit.scan_from_emitted);
+            // Noise that grows with range leaves far rows over, in which the same scan is found again.
+            if let Some(same) = group.found.iter().position(|other| is_same_scan(other) && gap_m(other) < 0.03) {
+                return self.groups[index].raise_noise(same, found.fit.radius_m);
+            }
+            // Rows of one group have one kind of noise, so a fit with far more is a look-alike. A second
+            // fit of one scan in nearly the same place would explain a warp piece by piece.
+            let rules_out = |other: &Found| 3.0 * other.fit.radius_m < found.fit.radius_m || (is_same_scan(other) && gap_m(other) < 1.0);
+            if group.found.iter().any(rules_out) {
+                return false;
+            }
         }
-        self.candidates.note_found(found.candidate.frame);
+        let frame = found.candidate.frame;
+        let may_be_objects = !self.named.all.contains(&frame) && self.found_in(group.cloud).next().is_some();
+        self.candidates.note_found(frame);
         self.allow_objects(index);
-        self.groups[index].add(found)
+        self.groups[index].add(found, may_be_objects)
     }
 
     /// Under noise, a scan that was taken from nearly the same place may fit too, or better.

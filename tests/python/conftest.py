@@ -13,6 +13,11 @@ from pipeline import Pair
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES = ROOT / "sample_scans"
+TRIALS = int(os.environ.get("LIDAR_AUDIT_TRIALS", 2))
+
+
+def randoms(*key):
+    return [np.random.default_rng([seed, *repr(key).encode()]) for seed in range(TRIALS)]
 
 
 def real(name):

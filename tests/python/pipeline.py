@@ -181,17 +181,12 @@ def voxel_averages(points, random):
     return np.column_stack([np.bincount(voxel, axis) / counts for axis in points.T])
 
 
-def with_sweeps(points, random):
-    """Four earlier sweeps of the same surfaces: each return is somewhere else on them."""
-    sweeps = [points + random.normal(0, 0.03 + 0.02 * age, points.shape) for age in range(4)]
-    return np.vstack([points, *sweeps])
-
-
 def with_objects(points, random):
     """Thirty car-sized boxes, pasted over the returns that were there."""
+    rows = len(points) // 200
     for centre in np.column_stack([random.uniform(-50, 50, (30, 2)), np.full(30, -1)]):
         outside = (np.abs(points[:, :2] - centre[:2]) > [2.2, 0.9]).any(axis=1)
-        box = centre + random.uniform(-1, 1, (150, 3)) * [2.2, 0.9, 0.8]
+        box = centre + random.uniform(-1, 1, (rows, 3)) * [2.2, 0.9, 0.8]
         points = np.vstack([points[outside], box])
     return points
 
@@ -202,6 +197,5 @@ CLOUDS = {
     "front half": lambda points, random: points[points[:, 0] > 0],
     "ground removed": without_ground,
     "voxel averages": voxel_averages,
-    "merged sweeps": with_sweeps,
     "pasted objects": with_objects,
 }

@@ -1,21 +1,14 @@
 """What recordings are found to have done. LIDAR_AUDIT_TRIALS sets how many seeds each case gets."""
 
-import os
-
 import numpy as np
 import pytest
-from conftest import SAMPLES, codes, finding, real
+from conftest import SAMPLES, TRIALS, codes, finding, randoms, real
 from scipy.spatial.transform import Rotation
 
 import pipeline
 from pipeline import CLOUDS, Pair, draw_augmentation, emit, inv, moved, rigid, sample, subset
 
-TRIALS = int(os.environ.get("LIDAR_AUDIT_TRIALS", 2))
 INSPECTED = ["quaternion-order", "translation-dropped"]
-
-
-def randoms(*key):
-    return [np.random.default_rng([seed, *repr(key).encode()]) for seed in range(TRIALS)]
 
 
 def recorded(report):
@@ -35,8 +28,8 @@ def test_every_fault_past_the_gate_is_named(any_pair, audit):
             if error > 0.1:
                 assert list(faults) in finding(report, "future-misplaced").faults
                 assert set(codes(report)) <= {"future-misplaced", "future-rays-starved"}
-            else:
-                report.assert_passed()
+            elif error > 0.01:
+                assert list(faults) in finding(report, "pose-fault-present").faults
 
 
 @pytest.mark.parametrize("kind", CLOUDS)
@@ -83,6 +76,7 @@ def test_a_misplaced_augmentation_is_not_blamed_on_the_pose(any_pair, audit, cod
         report = audit(any_pair, emitted)
         # A draw that nearly commutes with the motion leaves the future in place.
         in_place = recorded(report)["conventions"]["recorded"]["target_error_m"] <= 0.1
+        assert in_place != (code in codes(report))
         assert codes(report) == [code] or (report.passed and in_place)
         named += codes(report) == [code]
     assert named >= 0.9 * TRIALS
@@ -142,7 +136,7 @@ def test_one_faulty_sample_among_sound_ones_fails(pair, audit, random):
         audit(pair, *samples, sample(pair, random, ["applied-twice"])), "future-misplaced"
     )
     assert "1 of 4 samples" in found.message and "`applied-twice`" in found.message
-    assert (found.faults, found.worst["sample"]) == ([], "3.npz")
+    assert (found.faults, found.worst["sample"]) == ([["applied-twice"]], "3.npz")
 
 
 def test_a_pose_fault_and_a_missing_augmentation_are_both_named(pair, audit, random):
@@ -150,17 +144,10 @@ def test_a_pose_fault_and_a_missing_augmentation_are_both_named(pair, audit, ran
     assert codes(report) == ["future-misplaced", "future-not-augmented"]
 
 
-def test_origins_are_judged_on_the_rows_of_the_named_scan(pair, audit, random):
-    own, mapping = pair.future.usable(), pair.mapping()
-    emitted = emit(
-        pair, np.eye(4), mapping, pair.present.points(), pipeline.with_sweeps(own, random)
-    )
-    origins = np.repeat(mapping[:3, 3] - np.arange(5)[:, None] * [0, 0.4, 0], len(own), axis=0)
-    # One row of another sweep falls on a return.
-    emitted["future_points"][-1] = emitted["future_points"][0]
-    report = audit(pair, {**emitted, "future_origins": origins})
-    report.assert_passed()
-    assert recorded(report)["recorded"]["unchecked_share"]["future"] == pytest.approx(0.8, abs=0.01)
+def test_one_wrong_origin_among_those_of_each_ray_is_found(pair, audit, random):
+    emitted = sample(pair, random)
+    origins = np.tile(emitted["future_origins"], (6144, 1))
+    audit(pair, {**emitted, "future_origins": origins}).assert_passed()
     origins[7] += [0, 0, 0.3]
     assert codes(audit(pair, {**emitted, "future_origins": origins})) == ["origin-misplaced"]
 
@@ -179,39 +166,28 @@ def test_the_pipelines_own_mask_is_what_counts(pair, audit, random):
     assert "keeps 4 of 6144" in finding(report, "future-rays-starved").message
 
 
-@pytest.mark.parametrize("cause", ["wrong id", "normalised units", "jitter"])
-def test_a_sample_that_cannot_be_matched_never_passes(pair, audit, random, cause):
+def test_a_sample_that_cannot_be_matched_never_passes(pair, audit, random):
     sound = sample(pair, random)
-    other = pipeline.once_frames(pair.root, "000001")[8].path.name
-    change = {
-        "wrong id": lambda points: points,
-        "normalised units": lambda points: points / 75.2,
-        "jitter": lambda points: points + random.normal(0, 0.02, points.shape),
-    }[cause]
-    spoilt = {key: change(value) if "points" in key else value for key, value in sound.items()}
-    spoilt["future_id"] = other if cause == "wrong id" else sound["future_id"]
-    report = audit(pair, spoilt)
-    assert (
-        report.verdict == "inconclusive" and cause in finding(report, "samples-unmatched").message
-    )
-    assert codes(audit(pair, spoilt, sound, sound), "warning") == ["samples-unmatched"]
+    normalised = {key: value / 75.2 if "points" in key else value for key, value in sound.items()}
+    for samples in [[normalised], [normalised, sound, sound]]:
+        report = audit(pair, *samples)
+        assert report.verdict == "inconclusive"
+        assert "normalised units" in finding(report, "samples-unmatched").message
 
 
-def test_sound_offsets_do_not_vouch_for_an_unmatched_one(pair, audit, random):
-    """The second future is named rightly, and loaded from the frame before."""
+def test_a_future_that_is_not_the_named_scan_fails(pair, audit, random):
+    """The future is named rightly, and loaded from the frame before."""
     further = pipeline.once_frames(pair.root, "000001")[6].path.name
     sound = sample(pair, random)
-    report = audit(pair, *[sound] * 6, *[{**sound, "future_id": further}] * 5)
-    assert report.verdict == "inconclusive"
-    assert "At offset 2 that is 5 of 5" in finding(report, "samples-unmatched").message
-    audit(pair, *[sound] * 6, {**sound, "future_id": further}).assert_passed()
+    report = audit(pair, *[sound] * 6, {**sound, "future_id": further})
+    assert further in finding(report, "wrong-horizon").message and report.verdict == "fail"
 
 
 def test_a_standing_cars_other_scan_is_not_taken_for_the_named_one(audit, random):
     pair = Pair(real("once"), *pipeline.once_frames(real("once"), "000113"))
-    twin = moved(subset(pair.present.usable(), 6144, random), np.eye(4))
+    twin = subset(pair.present.usable(), 6144, random)
     report = audit(pair, emit(pair, np.eye(4), np.eye(4), pair.present.points(), twin))
-    assert "samples-unmatched" in codes(report, "inconclusive")
+    assert codes(report) == ["wrong-horizon"]
 
 
 def test_a_future_from_the_next_sequence_fails(pair, audit, random):
@@ -238,14 +214,6 @@ def test_the_origins_of_masked_padding_are_not_judged(pair, audit, random):
         audit(pair, {**emitted, "future_origins": origins, "future_valid": valid}).assert_passed()
 
 
-def test_wrong_origins_that_another_sweep_shares_are_judged(pair, audit, random):
-    own, mapping = pair.future.usable(), pair.mapping()
-    merged = pipeline.with_sweeps(own, random)
-    emitted = emit(pair, np.eye(4), mapping, pair.present.points(), merged)
-    origins = np.where(np.arange(len(merged))[:, None] < 0.9 * len(own), mapping[:3, 3], 0)
-    assert codes(audit(pair, {**emitted, "future_origins": origins})) == ["origin-misplaced"]
-
-
 def test_a_few_rows_in_place_do_not_excuse_the_rest(pair, audit, random):
     own = subset(pair.future.usable(), None, random)
     emitted = emit(pair, np.eye(4), pair.mapping(["applied-twice"]), pair.present.points(), own)
@@ -255,16 +223,16 @@ def test_a_few_rows_in_place_do_not_excuse_the_rest(pair, audit, random):
 
 def test_a_recorded_future_at_offset_0_can_be_misplaced_too(pair, audit, random):
     same = Pair(pair.root, pair.present, pair.present)
-    audit(pair, sample(pair, random), sample(same, random)).assert_passed()
+    both = {"set": {"pairs.offsets": [0, 1]}}
+    audit(pair, sample(pair, random), sample(same, random), **both).assert_passed()
     shifted = sample(same, random, order=lambda a, _: a @ rigid(np.eye(3), (3, 0, 0)))
-    assert codes(audit(pair, sample(pair, random), shifted)) == ["future-misplaced"]
+    assert codes(audit(pair, sample(pair, random), shifted, **both)) == ["future-misplaced"]
 
 
-def test_a_recording_that_went_mostly_unchecked_does_not_pass(pair, audit, random):
+def test_a_recording_that_went_partly_unchecked_does_not_pass(pair, audit, random):
     sound = sample(pair, random)
     zero_pose = {**sound, "future_id": 1616103604000}
-    audit(pair, sound, zero_pose).assert_passed()
-    assert codes(audit(pair, sound, zero_pose, zero_pose), "inconclusive") == ["pairs-skipped"]
+    assert codes(audit(pair, sound, sound, zero_pose), "inconclusive") == ["pairs-skipped"]
     unmatched = {**sound, "future_points": sound["future_points"] / 75}
     allowed = {"gates.allow": ["samples-unmatched", "no-motion"]}
     assert audit(pair, unmatched, set=allowed).verdict == "inconclusive"

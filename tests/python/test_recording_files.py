@@ -24,6 +24,8 @@ SPELLINGS = {
     "float64": each_cloud(lambda points: points.astype(np.float64)),
     "big-endian": each_cloud(lambda points: points.astype(">f4")),
     "Fortran order": each_cloud(np.asfortranarray),
+    "a column for each point": each_cloud(np.transpose),
+    "a batch of one": each_cloud(lambda points: points[None]),
     "extra columns": each_cloud(lambda points: np.column_stack([points, points[:, :2] * 9])),
     "extra keys": lambda s: {**s, "boxes": np.zeros((2, 7)), "meta": np.array({"a": 1})},
     "integer id": lambda s: {**s, "present_id": int(frame_id(s))},
@@ -43,57 +45,57 @@ def test_every_spelling_gives_the_same_rows(pair, audit, random, spelling, save)
     assert audit(pair, SPELLINGS[spelling](clean), save=save).rows == audit(pair, clean).rows
 
 
-def test_rows_of_nan_are_sampled_and_not_valid(pair, audit, random):
+def test_rows_of_nan_are_padding_unless_the_mask_calls_them_valid(pair, audit, random):
     emitted = sample(pair, random)
     emitted["future_points"][:1000] = np.nan
-    report = audit(pair, {**emitted, "future_valid": np.ones(6144, int)})
+    report = audit(pair, {**emitted, "future_valid": np.arange(6144) >= 1000})
     report.assert_passed()
-    assert (report.rows[-1]["sampled"], report.rows[-1]["valid"]) == (6144, 5144)
+    assert (report.rows[-1]["sampled"], report.rows[-1]["valid"]) == (5144, 5144)
+    report = audit(pair, {**emitted, "future_valid": np.ones(6144, int)})
+    assert "1000 rows of padding" in finding(report, "rows-unexplained").message
 
 
 def test_nuscenes_tokens_and_sweeps_are_ids(audit, random):
     root = SAMPLES / "nuscenes"
     tables = {path.stem: json.loads(path.read_text()) for path in root.glob("v1.0-mini/*.json")}
     rows = [row for row in tables["sample_data"] if (root / row["filename"]).exists()]
-    key, _, sweep = sorted(rows, key=lambda row: row["timestamp"])[:3]
+    key, sweep, _, later = sorted(rows, key=lambda row: row["timestamp"])[:4]
     poses = {row["token"]: (row["rotation"], row["translation"]) for row in tables["ego_pose"]}
     extrinsic = make_pair("nuscenes").present.extrinsic
-    frames = [
-        Frame(root / row["filename"], 5, poses[row["token"]], extrinsic, True)
-        for row in (key, sweep)
-    ]
-    pair = Pair(root, *frames)
-    report = audit(
-        pair,
-        {**sample(pair, random), "present_id": key["sample_token"], "future_id": sweep["token"]},
-    )
-    assert [report.rows[-1][name] for name in ("future", "offset", "target_error_m")] == [
-        sweep["filename"],
-        2,
-        0,
+
+    def emitted(future, present_id, future_id):
+        frames = [Frame(root / row["filename"], 5, poses[row["token"]], extrinsic, True) for row in (key, future)]
+        return {**sample(Pair(root, *frames), random), "present_id": present_id, "future_id": future_id}
+
+    samples = [emitted(sweep, key["sample_token"], sweep["token"]), emitted(later, key["token"], later["token"])]
+    rows = [row for row in audit(Pair(root, None, None), *samples).rows if row["gated"]]
+    # The sweep's id does not change the other sample's offset.
+    assert [[row[name] for name in ("future", "offset", "offset_unit", "target_error_m")] for row in rows] == [
+        [sweep["filename"], 8, "sweeps", 0],
+        [later["filename"], 1, "keyframes", 0],
     ]
 
 
 @pytest.mark.parametrize(
     ("key", "value", "problem"),
     [
-        ("future_origins", None, "is missing"),
-        ("future_id", None, "is missing"),
+        ("future_points", None, "is missing"),
+        ("future_origin", np.zeros(3), "`future_origins`"),
         ("present_points", None, "is missing"),
-        ("future_points", np.zeros((3, 6144)), r"found the shape \(3, 6144\)"),
-        ("future_points", np.zeros((1, 6144, 3)), "N x 3"),
+        ("future_points", np.zeros((6144, 2)), r"N x 3.*found the shape \(6144, 2\)"),
         ("future_points", np.array([None, 1], object), "object array"),
         ("future_points", np.zeros(5, [("x", "f4"), ("y", "f4")]), "structured"),
         ("future_origins", np.zeros((7, 3)), r"\(6144, 3\)"),
         ("future_origins", [0, np.nan, 0], "NaN"),
         ("future_valid", np.ones(5, bool), r"\(6144,\)"),
-        ("present_from_future", np.eye(4) + np.eye(4, k=-3), "transpose"),
+        ("present_from_future", np.ones((4, 4)), "0 0 0 1"),
         ("present_id", "nowhere.bin", "is no frame"),
         ("present_id", 1.5, "a string or an integer"),
     ],
 )
 def test_bad_input_names_the_file_and_the_key(pair, audit, random, key, value, problem):
     spoilt = {k: v for k, v in {**sample(pair, random), key: value}.items() if v is not None}
+    spoilt.pop("future_origins" if key == "future_origin" else "", None)
     with pytest.raises(InputError, match=rf"0\.npz: .*`{key}`.*{problem}"):
         audit(pair, spoilt)
 
@@ -123,9 +125,9 @@ def present_only(sample):
 
 
 def test_an_arm_without_futures_cannot_pass(pair, audit, random):
-    report = audit(pair, present_only(sample(pair, random)), set={"gates.allow": ["no-motion"]})
-    assert report.verdict == "inconclusive"
-    assert "has no future" in finding(report, "pairs-skipped").message
+    report = audit(pair, present_only(sample(pair, random)))
+    assert codes(report, "inconclusive") == ["no-motion"]
+    assert "no future" in " ".join(report.to_dict()["not_checked"])
 
 
 def test_compare_tells_frames_points_and_augmentations_apart(pair, random, tmp_path):
@@ -157,3 +159,14 @@ def test_compare_tells_frames_points_and_augmentations_apart(pair, random, tmp_p
         "compare", tmp_path / "base", tmp_path / "same", "--expect=present_points", code=1
     )
     assert "UNEXPECTED  present_origins" in output
+
+
+def test_compare_takes_a_file_for_each_future_as_one_sample(pair, random, tmp_path):
+    first = sample(pair, random)
+    second = {**first, "future_id": "later.bin", "future_points": first["future_points"] + 1}
+    for arm, samples in [("on", [first, second]), ("again", [second, first]), ("off", [present_only(first)])]:
+        (tmp_path / arm).mkdir()
+        for index, emitted in enumerate(samples):
+            np.savez(tmp_path / arm / f"{index}.npz", **emitted)
+    for other in ["again", "off"]:
+        assert "SAME" in command("compare", tmp_path / "on", tmp_path / other)

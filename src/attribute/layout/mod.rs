@@ -157,7 +157,7 @@ impl Layout {
         let (stated_matrices, other_matrices) = reader.find_matrices()?;
         reader.unread().into_iter().for_each(|(index, ..)| reader.note(index, NOT_USED));
         let Reader { clouds, origin_tables, mut arrays, has_small_arrays, .. } = reader;
-        arrays.values_mut().for_each(|names| *names = names.drain(..).unique().collect());
+        arrays.values_mut().for_each(|names| *names = names::shortened(names));
         Ok(Self {
             clouds,
             origin_tables,
@@ -184,7 +184,7 @@ impl<'a> Reader<'a> {
         self.arrays
             .entry(what.into())
             .or_default()
-            .push(names::pattern(&self.sample.arrays[index].name));
+            .push(self.sample.arrays[index].name.clone());
     }
 
     fn is_stated(&self, name: &str) -> bool {
@@ -252,7 +252,7 @@ impl<'a> Reader<'a> {
                         .texts()
                         .unwrap_or_default()
                         .into_iter()
-                        .map(|line| names::pattern(line.split(": ").next().unwrap_or(&line)));
+                        .map(|line| line.split(": ").next().unwrap_or(&line).to_owned());
                     self.arrays.entry("not stored".into()).or_default().extend(names);
                 }
                 Ok(array)

@@ -98,8 +98,13 @@ pub fn affinity(one: &str, other: &str) -> usize {
     own.iter().filter(|piece| others.contains(piece)).count() + usize::from(is_a_synonym)
 }
 
-/// The name with `*` for each number in it, unless it is nothing but a place in a tuple.
-pub fn pattern(name: &str) -> String {
-    let parts = name.split('.').enumerate();
-    parts.map(|(depth, part)| if depth > 0 && is_a_place(part) { "*" } else { part }).join(".")
+/// Where several names differ only in their places within lists, one with `*` stands for them.
+pub fn shortened(names: &[String]) -> Vec<String> {
+    let pattern = |name: &String| {
+        let parts = name.split('.').enumerate();
+        parts.map(|(depth, part)| if depth > 0 && is_a_place(part) { "*" } else { part }).join(".")
+    };
+    let counts = names.iter().counts_by(pattern);
+    let shown = |name: &String| Some(pattern(name)).filter(|own| counts[own] > 3).unwrap_or_else(|| name.clone());
+    names.iter().map(shown).unique().collect()
 }
