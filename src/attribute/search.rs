@@ -101,7 +101,6 @@ impl Solver<'_> {
             for rough in rough_fits(coarse, reference.scan.usable.points(), &probes, &hints, effort)
             {
                 let (near, closeness) = matcher.approach(rough);
-                if std::env::var("DBG").is_ok() { eprintln!("rough g{index} ref {:?} {reach:?} {effort:?} {closeness:.3} scale {:.3}", reference.frame, near.scale()); } //DBG
                 self.closeness[index] = Some(closeness.max(self.closeness[index].unwrap_or(0.0)));
                 if closeness < ON_THE_SCENE || seen.iter().any(|other| other.gap_m(&near) < 0.05) {
                     continue;
@@ -180,7 +179,6 @@ impl Solver<'_> {
         );
         let best = approached.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(SETTLED).collect_vec();
         best.into_iter().any(|(_c, group, candidate, near)| {
-            if std::env::var("DBG").is_ok() { eprintln!("  settle g{group} {:?} {_c:.3}", candidate.frame); } //DBG
             let fit = self.groups[group].open.as_ref().and_then(|probes| {
                 candidate.noisy_matcher(probes, &self.groups[group].tree).settle(near)
             });

@@ -188,7 +188,6 @@ impl Solver<'_> {
 
     /// Adds a scan to a group, and tells whether that explained any row.
     pub fn accept(&mut self, index: usize, candidate: Rc<Candidate>, fit: Fit) -> bool {
-        if std::env::var("DBG").is_ok() { eprintln!("accept g{index} {:?} {:?} r={:.3} z={:.1} {:?} hits {}", candidate.frame, fit.noise, fit.radius_m, fit.significance, fit.side, fit.hits.len()); } //DBG
         let found = self.best_of_twins(index, Found { candidate, fit, has_twin: false });
         let group = &self.groups[index];
         if found.fit.noise == Noise::Warped {

@@ -62,7 +62,6 @@ impl Matcher<'_> {
                 at = side.first(128).slide(&self.sensor, at, kernel_m);
             }
             at = side.refine(at, kernel_m, 6);
-            if std::env::var("DBG").is_ok() { let p = side.pair_up(&at, REACH_M); eprintln!("    {:?} k={kernel_m} n={} {:?} {:?}", side.side, p.len(), [0.02,0.05,0.1,0.19].map(|r| p.iter().filter(|p| p.distance_m<=r).count()), self.evidence(side, &at, CONVINCING)); } //DBG
             let Some(evidence) = self.evidence(side, &at, CONVINCING) else { continue };
             if best.is_none_or(|(_, best)| evidence.significance > best.significance) {
                 best = Some((at, evidence));
