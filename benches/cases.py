@@ -15,6 +15,7 @@ import inputs
 import numpy as np
 import peer
 import small_gicp
+import whole_samples
 from inputs import Array, Seed
 from timing import ROOT, TOOL, Run, build, in_turn
 
@@ -204,6 +205,51 @@ def recording(bench: Bench) -> Iterator[str]:
         yield f"| {size} | {' | '.join(f'{200 / run.seconds:.0f}' for run in runs)} |"
 
 
+def drives(bench: Bench) -> Iterator[tuple[str, whole_samples.Drive, list[int], int]]:
+    """Each with the presents of its samples, and the scans in a sample."""
+    if data := os.environ.get("LIDAR_AUDIT_DATA"):
+        drive = whole_samples.kitti_drive(Path(data) / "kitti_run")
+        yield "5 KITTI scans", drive, sorted([*range(4, 10)] * 4), 5
+    folder = bench.folder()
+    in_turn([TOOL, "simulate", folder, "--density=3", "--length=31"], rounds=1)
+    drive = whole_samples.nuscenes_drive(folder / "sample_scans/nuscenes")
+    yield "10 simulated nuScenes sweeps", drive, [*range(10, len(drive.scans), 10)], 10
+    yield "100 of those sweeps", drive, [*range(100, len(drive.scans), 50)], 100
+
+
+def samples(bench: Bench) -> Iterator[str]:
+    yield (
+        "| a sample | ours (ms) | told script (ms) | ratio | library (ms) | Python (ms) | peak (MB) "
+        "| jittered and unlabelled (x sound) | matches nothing (x sound) |"
+    )
+    for name, drive, presents, sweeps in drives(bench):
+        config = bench.folder() / "audit.toml"
+        config.write_text(f"[dataset]\npath = '{drive.root}'\n[conventions]\n")
+        kinds = ["sound", "jittered and unlabelled", "matches nothing"]
+        told = [
+            whole_samples.write(bench.folder(), drive, presents, sweeps, kind) for kind in kinds
+        ]
+        sound, *hard = (path.with_name("recording") for path in told)
+        ours, theirs, *others = in_turn(
+            [TOOL, "check", config, "--recording", sound, "--format=json"],
+            [sys.executable, whole_samples.__file__, told[0]],
+            [bench.driver, "check", config, sound],
+            [*in_python("lidar_audit.check(*sys.argv[1:])"), config, sound],
+            rounds=2,
+        )
+        expected = [own for sample in theirs.json() for own in sample]
+        for pair, own in zip(ours.json()["pairs"], expected, strict=True):
+            for convention, spreads in own.items():
+                found = pair["conventions"][convention]
+                ours_too = [*found["distance_m"].values(), *found["structure_distance_m"].values()]
+                assert np.allclose(ours_too, spreads, rtol=0, atol=1e-3), (pair["future"], own)
+        audits = ([TOOL, "check", config, "--recording", folder] for folder in hard)
+        slower = [run.seconds / ours.seconds for run in in_turn(*audits, rounds=1, codes=(0, 3))]
+        ms = [f"{run.seconds / len(presents) * 1e3:.0f}" for run in (ours, theirs, *others)]
+        cells = [*ms[:2], f"{theirs.seconds / ours.seconds:.1f}", *ms[2:], f"{ours.peak_mb:.0f}"]
+        yield f"| {name} | {' | '.join([*cells, *(f'{ratio:.1f}' for ratio in slower)])} |"
+
+
 def infos(bench: Bench) -> Iterator[str]:
     path = inputs.write_infos(bench.work / "infos.pkl", 28_000)
     load = "import os, pickle, sys; infos = pickle.load(open(sys.argv[1], 'rb')); os._exit(0)"
@@ -275,6 +321,7 @@ CASES = {
         degenerate,
         tables,
         scaling,
+        samples,
         recording,
         infos,
         identify,

@@ -81,6 +81,12 @@ impl Group {
         self.owners.iter().positions(|&owner| owner == Owner::Nothing).collect()
     }
 
+    /// The rows that are no scan's returns, each with its place in the cloud.
+    pub fn others(&self) -> impl Iterator<Item = (u32, Owner)> {
+        let all = self.rows.iter().copied().zip(self.owners.iter().copied());
+        all.filter(|(_, owner)| !matches!(owner, Owner::Return(_)))
+    }
+
     fn points_at(&self, rows: &[usize]) -> Vec<Point> {
         rows.iter().map(|&row| self.points()[row]).collect()
     }
@@ -105,7 +111,8 @@ impl Group {
     pub fn add(&mut self, found: Found, may_be_objects: bool) -> bool {
         let (before, rest) = (self.state(), self.left_over());
         self.add_as_it_is(found);
-        let own = Vec::from_iter(rest.into_iter().filter(|&row| self.owners[row] != Owner::Nothing));
+        let own =
+            Vec::from_iter(rest.into_iter().filter(|&row| self.owners[row] != Owner::Nothing));
         // Pasted objects were cut from other scans, and are exact images of those scans' returns.
         let are_objects = may_be_objects
             && (1..=self.room_for_objects).contains(&own.len())
@@ -229,13 +236,20 @@ impl Group {
     /// rows do not.
     fn widen(&mut self, probes: &Probes) -> bool {
         let radii = self.found.iter().map(|found| found.fit.radius_m);
-        let Some(radius_m) = radii.reduce(f64::max).filter(|&radius_m| radius_m < MOST_NOISE_M) else { return false };
-        let near = Vec::from_iter(distances(&self.found, probes.first_drawn(256)).map(|[first, _]| first));
+        let Some(radius_m) = radii.reduce(f64::max).filter(|&radius_m| radius_m < MOST_NOISE_M)
+        else {
+            return false;
+        };
+        let near =
+            Vec::from_iter(distances(&self.found, probes.first_drawn(256)).map(|[first, _]| first));
         // Pasted objects are mostly out of reach, and have a test of their own.
         let in_reach = near.iter().filter(|&&first| first < REACH_M).count().max(near.len() / 2);
-        let is_a_tail = |wider_m: &f64| 100 * near.iter().filter(|&first| first <= wider_m).count() >= 88 * in_reach;
+        let is_a_tail = |wider_m: &f64| {
+            100 * near.iter().filter(|&first| first <= wider_m).count() >= 88 * in_reach
+        };
         let wider = [2.0, 4.0].map(|times| (times * radius_m).min(MOST_NOISE_M));
-        self.left_over().len() < self.rows.len() / 2 && wider.into_iter().filter(is_a_tail).any(|wider_m| self.closes_with(wider_m))
+        self.left_over().len() < self.rows.len() / 2
+            && wider.into_iter().filter(is_a_tail).any(|wider_m| self.closes_with(wider_m))
     }
 
     /// The mean of a voxel lies between returns. Those are close together near the sensor, so far

@@ -72,7 +72,8 @@ impl<'a> Explanations<'a> {
             (Missing, emitted_from_scan),
             (BeforeMapping, emitted_from_scan * augmentation.inverse()),
         ];
-        let within = |limit_m: f64| readings.into_iter().find(|(_, own)| self.error_m(own) <= limit_m);
+        let within =
+            |limit_m: f64| readings.into_iter().find(|(_, own)| self.error_m(own) <= limit_m);
         let harmless = within(gate_m.min(HARMLESS_M));
         let usual = harmless.filter(|(how, _)| *how == AfterMapping);
         let sound = || within(FIT_M + self.precision_m);

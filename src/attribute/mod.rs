@@ -20,12 +20,13 @@ mod search;
 mod solve;
 mod tally;
 #[cfg(test)]
-mod tests;
-#[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 mod time_labels;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 use self::assign::Group;
@@ -44,7 +45,7 @@ use crate::sample::recorded::NamedScans;
 use crate::support::error::Result;
 
 /// Origins that differ more often than this vary from ray to ray, and do not mark out scans.
-const MOST_GROUPS: usize = 512;
+const MOST_ORIGINS: usize = 512;
 
 /// What all samples of a recording are read with.
 pub struct Attributor<'a> {
@@ -106,22 +107,32 @@ impl Attributor<'_> {
 
 /// Splits a cloud's rows, without its padding, by label and by origin.
 fn groups((index, cloud): (usize, &Cloud)) -> Vec<Group> {
-    let split = |by_origin: bool| {
-        let mut rows = IndexMap::<_, Vec<u32>, FxBuildHasher>::default();
-        let origins = cloud.ray_origins.as_ref().filter(|_| by_origin);
-        for row in (0..cloud.points.len()).filter(|&row| !cloud.is_padding[row]) {
-            let label = cloud.labels.as_ref().and_then(|labels| labels.rank_of(row));
-            let origin = origins.map(|(_, origins)| origins[row].map(f64::to_bits));
-            rows.entry((label, origin)).or_default().push(row as u32);
-            if rows.len() > MOST_GROUPS {
-                return None;
-            }
+    let mut by_label = vec![Vec::new(); cloud.label_ranks().count() + 1];
+    for row in cloud.is_padding.iter().positions(|is_padding| !is_padding) {
+        let rank = cloud.labels.as_ref().and_then(|labels| labels.rank_of(row));
+        let place = rank.unwrap_or(by_label.len() - 1);
+        by_label[place].push(row as u32);
+    }
+    let unlabelled = by_label.len() - 1;
+    let groups = by_label.into_iter().enumerate().filter(|(_, rows)| !rows.is_empty()).flat_map(
+        |(rank, rows)| {
+            let label = Some(rank).filter(|&rank| rank < unlabelled);
+            by_origin(cloud, rows)
+                .into_iter()
+                .map(move |rows| Group::new(index, label, &rows, &cloud.points))
+        },
+    );
+    groups.collect()
+}
+
+fn by_origin(cloud: &Cloud, rows: Vec<u32>) -> Vec<Vec<u32>> {
+    let Some((_, origins)) = &cloud.ray_origins else { return vec![rows] };
+    let mut split = IndexMap::<_, Vec<u32>, FxBuildHasher>::default();
+    for &row in &rows {
+        split.entry(origins[row as usize].map(f64::to_bits)).or_default().push(row);
+        if split.len() > MOST_ORIGINS {
+            return vec![rows];
         }
-        Some(rows)
-    };
-    let mut rows = split(true).or_else(|| split(false)).unwrap_or_default();
-    rows.sort_by_cached_key(|(label, _), _| (label.is_none(), *label));
-    rows.into_iter()
-        .map(|((label, _), rows)| Group::new(index, label, &rows, &cloud.points))
-        .collect()
+    }
+    split.into_values().collect()
 }

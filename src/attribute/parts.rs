@@ -81,10 +81,18 @@ pub fn assemble(
     let is_later = |own: &Seen| present_frame.is_some_and(|frame| own.frame > frame);
     let has_later_scans = |cloud| seen.iter().any(|own| own.cloud == cloud && is_later(own));
     let is_one_scan = |cloud| {
-        let is_done = solver.groups.iter().all(|group| group.cloud != cloud || group.found.is_empty() || group.missed_share() < DOUBTFUL_SHARE);
+        let is_done = solver.groups.iter().all(|group| {
+            group.cloud != cloud || group.found.is_empty() || group.missed_share() < DOUBTFUL_SHARE
+        });
         is_done && seen.iter().filter(|own| own.cloud == cloud).map(|own| own.frame).all_equal()
     };
-    let origins = origins::resolve(&layout.clouds, &layout.origin_tables, &seen, has_later_scans, is_one_scan);
+    let origins = origins::resolve(
+        &layout.clouds,
+        &layout.origin_tables,
+        &seen,
+        has_later_scans,
+        is_one_scan,
+    );
     sample.clouds = Vec::from_iter(
         (0..layout.clouds.len())
             .map(|cloud| cloud_row(solver, cloud, &seen, present_frame, origins[cloud].as_ref())),

@@ -11,7 +11,7 @@ const CELL_M: f32 = 0.8;
 /// A bus or a trailer, or a few cars that touch.
 const LARGEST_M: [f64; 3] = [18.0, 9.0, 6.0];
 const MOST_OBJECTS: usize = 150;
-const FEWEST_ROWS: usize = 5;
+const FEWEST_ROWS: usize = 3;
 
 /// Whether each row is in an object; `None` unless nearly all are. The poles and parked cars of an
 /// unexplained scan are clumps too, but its ground and walls are not.

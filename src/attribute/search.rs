@@ -81,7 +81,7 @@ impl Solver<'_> {
 
     /// Whether a group has the shape of the scene, even if no scan was found in it.
     pub fn fits_the_scene(&self, index: usize) -> bool {
-        self.closeness[index].is_some_and(|closeness| closeness > 2.0 * ON_THE_SCENE)
+        self.closeness[index].is_some_and(|closeness| closeness > 0.05)
     }
 
     fn search_group(&mut self, index: usize, reach: Reach, effort: Effort) -> bool {

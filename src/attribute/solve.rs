@@ -121,7 +121,8 @@ impl Solver<'_> {
         let probes = group.open.as_ref()?;
         let is_exact = |found: &Found| found.fit.noise == Noise::None;
         let may_be_noisy = !self.found_in(group.cloud).any(is_exact);
-        let has_queries = self.found_in(group.cloud).any(|found| found.fit.noise == Noise::AlongRays);
+        let has_queries =
+            self.found_in(group.cloud).any(|found| found.fit.noise == Noise::AlongRays);
         let is_new = |guess: &Transform| {
             let is_it = |found: &Found| {
                 found.candidate.frame == candidate.frame
@@ -134,9 +135,11 @@ impl Solver<'_> {
         (guesses.iter().find_map(|(guess, _)| candidate.matcher(probes).exact(*guess))).or_else(
             || {
                 likely.find_map(|(guess, _)| {
-                    {
- let matcher = candidate.noisy_matcher(probes, &group.tree);
- has_queries.then(|| matcher.near_rays(*guess)).flatten().or_else(|| matcher.noisy(*guess)) }
+                    let matcher = candidate.noisy_matcher(probes, &group.tree);
+                    has_queries
+                        .then(|| matcher.near_rays(*guess))
+                        .flatten()
+                        .or_else(|| matcher.noisy(*guess))
                 })
             },
         )
@@ -196,20 +199,28 @@ impl Solver<'_> {
         }
         if found.fit.noise == Noise::Scattered {
             let is_same_scan = |other: &Found| other.candidate.frame == found.candidate.frame;
-            let gap_m = |other: &Found| other.fit.scan_from_emitted.gap_m(&found.fit.scan_from_emitted);
+            let gap_m =
+                |other: &Found| other.fit.scan_from_emitted.gap_m(&found.fit.scan_from_emitted);
             // Noise that grows with range leaves far rows over, in which the same scan is found again.
-            if let Some(same) = group.found.iter().position(|other| is_same_scan(other) && gap_m(other) < 0.03) {
+            if let Some(same) =
+                group.found.iter().position(|other| is_same_scan(other) && gap_m(other) < 0.03)
+            {
                 return self.groups[index].raise_noise(same, found.fit.radius_m);
             }
             // Rows of one group have one kind of noise, so a fit with far more is a look-alike. A second
             // fit of one scan in nearly the same place would explain a warp piece by piece.
-            let rules_out = |other: &Found| 3.0 * other.fit.radius_m < found.fit.radius_m || (is_same_scan(other) && gap_m(other) < 1.0);
+            let rules_out = |other: &Found| {
+                3.0 * other.fit.radius_m < found.fit.radius_m
+                    || (is_same_scan(other) && gap_m(other) < 1.0)
+            };
             if group.found.iter().any(rules_out) {
                 return false;
             }
         }
         let frame = found.candidate.frame;
-        let may_be_objects = !self.named.all.contains(&frame) && self.found_in(group.cloud).next().is_some();
+        let is_expected = self.named.all.contains(&frame)
+            && self.found_in(group.cloud).all(|other| other.candidate.frame != frame);
+        let may_be_objects = !is_expected && self.found_in(group.cloud).next().is_some();
         self.candidates.note_found(frame);
         self.allow_objects(index);
         self.groups[index].add(found, may_be_objects)

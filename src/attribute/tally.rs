@@ -16,22 +16,27 @@ const DESKEWED: &str = "the loader deskews its scans, since the rows have the sc
 
 /// Fills in the counts. `groups` are the cloud's own, each with whether it has the scene's shape.
 pub fn count(cloud: &Cloud, groups: &[(&Group, bool)]) -> CloudRow {
-    let mut owners = vec![Owner::Padding; cloud.points.len()];
-    for (group, _) in groups {
-        group
-            .rows
+    let rows_where = |holds: &dyn Fn(Owner) -> bool| -> usize {
+        groups
             .iter()
-            .zip(&group.owners)
-            .for_each(|(&row, &owner)| owners[row as usize] = owner);
-    }
-    let is_valid = |row: usize| cloud.valid.as_ref().map(|(_, valid)| valid[row]);
-    let rows_where = |holds: &dyn Fn(usize, Owner) -> bool| {
-        (0..owners.len()).filter(|&row| holds(row, owners[row])).count()
+            .map(|(group, _)| group.others().filter(|&(_, owner)| holds(owner)).count())
+            .sum()
     };
-    let valid_padding =
-        rows_where(&|row, owner| owner == Owner::Padding && is_valid(row) == Some(true));
-    let padding_rows = rows_where(&|_, owner| owner == Owner::Padding) - valid_padding;
-    let rows = owners.len() - padding_rows;
+    // A group holds no row that the layout took for padding.
+    let valid_where = |wanted: Owner| {
+        let others = groups.iter().flat_map(|(group, _)| group.others());
+        let own = others.filter(|&(_, owner)| owner == wanted).map(|(row, _)| row as usize);
+        let padding =
+            cloud.is_padding.iter().positions(|&is| is).filter(|_| wanted == Owner::Padding);
+        cloud
+            .valid
+            .as_ref()
+            .map_or(0, |(_, valid)| own.chain(padding).filter(|&row| valid[row]).count())
+    };
+    let grouped: usize = groups.iter().map(|(group, _)| group.rows.len()).sum();
+    let valid_padding = valid_where(Owner::Padding);
+    let rows = grouped - rows_where(&|owner| owner == Owner::Padding) + valid_padding;
+    let padding_rows = cloud.points.len() - rows;
 
     let hidden = |(group, _): &(&Group, bool)| {
         let estimate =
@@ -40,10 +45,8 @@ pub fn count(cloud: &Cloud, groups: &[(&Group, bool)]) -> CloudRow {
     };
     let of_all =
         stats::share_of(groups.iter().map(hidden).sum::<f64>() + valid_padding as f64, rows);
-    let valid_left =
-        rows_where(&|row, owner| owner == Owner::Nothing && is_valid(row) == Some(true));
-    let of_valid =
-        stats::share(valid_left + valid_padding, rows_where(&|row, _| is_valid(row) == Some(true)));
+    let valid_rows = cloud.valid.iter().flat_map(|(_, valid)| valid).filter(|&&is| is).count();
+    let of_valid = stats::share(valid_where(Owner::Nothing) + valid_padding, valid_rows);
     let unexplained_share = rounded(of_all.into_iter().chain(of_valid).fold(0.0, f64::max));
 
     let found = || groups.iter().flat_map(|(group, _)| &group.found);
@@ -57,8 +60,8 @@ pub fn count(cloud: &Cloud, groups: &[(&Group, bool)]) -> CloudRow {
         unexplained_share,
         unexplained: (unexplained_share > 0.001).then(|| describe(cloud, groups, valid_padding)),
         padding_rows,
-        query_rows: rows_where(&|_, owner| matches!(owner, Owner::Query(_))),
-        pasted_rows: rows_where(&|_, owner| owner == Owner::Pasted),
+        query_rows: rows_where(&|owner| matches!(owner, Owner::Query(_))),
+        pasted_rows: rows_where(&|owner| owner == Owner::Pasted),
         noise_m: noise_m.filter(|&noise_m| noise_m > EXACT_M).map(rounded),
         has_twins: found().any(|own| own.has_twin),
         valid: cloud.valid.as_ref().map(|(name, _)| name.clone()),
@@ -99,8 +102,7 @@ fn describe(cloud: &Cloud, groups: &[(&Group, bool)], valid_padding: usize) -> S
     ));
 
     let is_warped = |(group, fits_the_scene): &&(&Group, bool)| {
-        group.found.iter().any(|own| own.fit.noise == Noise::Warped)
-            || (*fits_the_scene && group.found.is_empty())
+        group.found.iter().any(|own| own.fit.noise == Noise::Warped) || *fits_the_scene
     };
     let causes = if extent(&cloud.points) < SMALLEST_SCENE_M {
         "The likely cause is normalised units; give them with `sample.metres_per_unit` and `sample.zero_m`.".into()

@@ -9,14 +9,19 @@ use crate::support::values::WrittenPath;
 
 pub fn simulated(name: &str) -> Dataset {
     let path = WrittenPath::new(format!("{}/sample_scans/{name}", env!("CARGO_MANIFEST_DIR")));
-    Dataset::open_with_sweeps(&DatasetOptions { path, ..Default::default() }, Frames::Keyframes).unwrap()
+    Dataset::open_with_sweeps(&DatasetOptions { path, ..Default::default() }, Frames::Keyframes)
+        .unwrap()
 }
 
 fn npy(name: &str, element: &str, shape: &[usize], data: Vec<u8>) -> NamedArray {
     let shape: String = shape.iter().map(|length| format!("{length},")).collect();
-    let header = format!("{{'descr': '{element}', 'fortran_order': False, 'shape': ({shape}), }}\n");
+    let header =
+        format!("{{'descr': '{element}', 'fortran_order': False, 'shape': ({shape}), }}\n");
     let length = (header.len() as u16).to_le_bytes();
-    NamedArray { name: name.into(), bytes: [b"\x93NUMPY\x01\x00", &length[..], header.as_bytes(), &data].concat() }
+    NamedArray {
+        name: name.into(),
+        bytes: [b"\x93NUMPY\x01\x00", &length[..], header.as_bytes(), &data].concat(),
+    }
 }
 
 pub fn floats(name: &str, shape: &[usize], values: impl IntoIterator<Item = f32>) -> NamedArray {

@@ -48,7 +48,9 @@ fn a_played_sample_gives_back_its_attribution() {
     let dataset = simulated("nuscenes");
     let (scans, combinations) = (Scans::new(&dataset), faults::combinations(&dataset));
     let moving = |index: usize| (10..=50).contains(&index);
-    let presents = dataset.frames().filter(|(id, frame)| frame.is_keyframe && id.sequence == 0 && moving(id.index));
+    let presents = dataset
+        .frames()
+        .filter(|(id, frame)| frame.is_keyframe && id.sequence == 0 && moving(id.index));
     let presents = presents.map(|(id, _)| id).collect_vec();
     for seed in 0..24 {
         let random = &mut keyed(seed, &[]);
@@ -59,15 +61,31 @@ fn a_played_sample_gives_back_its_attribution() {
             future: dataset.step(present, random.random_range(1..=2)),
             sweeps: (1..=random.random_range(0..=2)).map(sweep).collect(),
         };
-        let faults = if seed % 2 == 0 { &combinations[0] } else { combinations[1..16].choose(random).unwrap() };
-        let rays = RayOptions { count: Amount::Count(random.random_range(500..4000)), ..Default::default() };
+        let faults = if seed % 2 == 0 {
+            &combinations[0]
+        } else {
+            combinations[1..16].choose(random).unwrap()
+        };
+        let rays = RayOptions {
+            count: Amount::Count(random.random_range(500..4000)),
+            ..Default::default()
+        };
         let augmentation = random_augmentation(random);
-        let player = Player { faults, rays: &rays, volume: VOLUME, augmentation: &augmentation, seed, origin_trials: 0 };
+        let player = Player {
+            faults,
+            rays: &rays,
+            volume: VOLUME,
+            augmentation: &augmentation,
+            seed,
+            origin_trials: 0,
+        };
         let played = player.play(&window, &scans).unwrap();
         let known = played.parts.iter().chain(&played.present).collect_vec();
 
         let inputs = known.iter().filter(|part| part.rays.is_none()).zip(0..);
-        let mut input = inputs.flat_map(|(part, label)| rows(part).into_iter().map(move |row| (row, label as f32))).collect_vec();
+        let mut input = inputs
+            .flat_map(|(part, label)| rows(part).into_iter().map(move |row| (row, label as f32)))
+            .collect_vec();
         input.shuffle(random);
         let target = played.parts.last().unwrap();
         let mut arrays = vec![
@@ -77,16 +95,26 @@ fn a_played_sample_gives_back_its_attribution() {
             points("3", &[narrow(&target.origins[0].place)]),
         ];
         arrays.retain(|array| array.name != "1" || seed % 3 != 0);
-        let named = NamedScans { only_mentioned: Some(present), all: vec![present], ..Default::default() };
+        let named =
+            NamedScans { only_mentioned: Some(present), all: vec![present], ..Default::default() };
         let options = Default::default();
-        let attributor = Attributor { options: &options, combinations: &combinations, max_target_error_m: 0.1, rays: &rays, volume: VOLUME, seed };
+        let attributor = Attributor {
+            options: &options,
+            combinations: &combinations,
+            max_target_error_m: 0.1,
+            rays: &rays,
+            volume: VOLUME,
+            seed,
+        };
         let found = attributor.attribute(&sample(arrays), "0.npz", &named, &scans).unwrap();
 
         let case = format!("seed {seed}, {faults:?}");
-        let clouds = found.sample.clouds.iter().map(|cloud| (cloud.role, cloud.unexplained_share < 0.001));
+        let clouds =
+            found.sample.clouds.iter().map(|cloud| (cloud.role, cloud.unexplained_share < 0.001));
         assert_eq!(clouds.collect_vec(), [(Role::Input, true), (Role::Target, true)], "{case}");
         let found = found.parts.iter().chain(&found.present).collect_vec();
-        let scans_of = |parts: &[&Part]| parts.iter().map(|part| (part.frame, part.cloud)).collect_vec();
+        let scans_of =
+            |parts: &[&Part]| parts.iter().map(|part| (part.frame, part.cloud)).collect_vec();
         assert_eq!(scans_of(&found), scans_of(&known), "{case}");
         for (found, known) in found.iter().zip(&known) {
             let [one, other] = [found, known].map(|part| part.placing.unwrap().emitted_from_scan);

@@ -36,7 +36,13 @@ pub fn list(audited: &Audited, findings: &[Finding]) -> Vec<String> {
     let PosesJudged { pairs, wholly, .. } = PosesJudged::of(audited.rows);
     let tables_problem =
         audited.coverage.infos.as_ref().and_then(|infos| infos.tables_problem.as_ref());
+    let is_measured = |offset: &&i32| audited.rows.iter().any(|row| row.offset == **offset);
+    let is_played = audited.evidence == Evidence::Declared && !audited.is_shard;
+    let unmeasured = some_of(
+        audited.pairs.played_offsets().iter().filter(|offset| is_played && !is_measured(offset)),
+    );
     [
+        (!unmeasured.is_empty()).then(|| format!("offset {unmeasured} (no pair)")),
         (audited.evidence == Evidence::Declared).then(|| "the pipeline's code".into()),
         (wholly < pairs).then(|| {
             format!("the dataset's poses in {} of {}", pairs - wholly, counted(pairs, "pair"))

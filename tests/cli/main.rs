@@ -11,6 +11,7 @@ mod native;
 mod output;
 mod poses;
 mod real;
+mod released;
 mod run;
 mod shards;
 mod tables;

@@ -47,8 +47,10 @@ fn its_recording_gives_the_same_figures_and_names_the_same_fault() {
 
 #[test]
 fn its_reports_open_in_every_command_that_takes_one() {
-    let (folder, [declared, recorded]) = (Folder::with(&[]), ["declared.json", "recorded.json"].map(stored));
-    let tables = folder.run(&["tables", &declared, &recorded, "--format=json", "--out=tables"]).json();
+    let (folder, [declared, recorded]) =
+        (Folder::with(&[]), ["declared.json", "recorded.json"].map(stored));
+    let tables =
+        folder.run(&["tables", &declared, &recorded, "--format=json", "--out=tables"]).json();
     assert_same_figures(&tables["targets"][1]["summary"], &read("recorded.json")["summary"], 0.0);
     assert_has(&folder.run(&["compare", &recorded, &recorded]).exits(0), &["SAME"]);
 }

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import lidar_audit
 import numpy as np
-import pytest
-
 import pipeline
+import pytest
 from pipeline import Pair
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 import yaml
 from conftest import ROOT, command, make_pair, program
-
 from pipeline import sample
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -47,6 +46,8 @@ def needs_torch(text):
 def run_page(folder, page):
     shown = (ROOT / "reports/once_as_inspected/report.txt").read_text()
     for language, text in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.M | re.S):
+        if language == "mermaid":
+            continue
         if language == "text":
             assert all(part in shown for part in text.split("\n\n")), text
         else:

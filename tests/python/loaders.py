@@ -6,11 +6,10 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numpy.linalg import inv
-from scipy.spatial.transform import Rotation
-
 import pipeline
+from numpy.linalg import inv
 from pipeline import Frame, Pair, moved, rigid, subset
+from scipy.spatial.transform import Rotation
 
 
 @dataclass

@@ -1,12 +1,11 @@
 """What recordings are found to have done. LIDAR_AUDIT_TRIALS sets how many seeds each case gets."""
 
 import numpy as np
+import pipeline
 import pytest
 from conftest import SAMPLES, TRIALS, codes, finding, randoms, real
-from scipy.spatial.transform import Rotation
-
-import pipeline
 from pipeline import CLOUDS, Pair, draw_augmentation, emit, inv, moved, rigid, sample, subset
+from scipy.spatial.transform import Rotation
 
 INSPECTED = ["quaternion-order", "translation-dropped"]
 

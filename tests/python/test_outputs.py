@@ -8,13 +8,12 @@ from xml.etree import ElementTree
 
 import jsonschema
 import laspy
+import lidar_audit
 import numpy as np
 import pytest
 from conftest import ROOT, SAMPLES, command, make_pair, program, real
-from scipy.spatial import cKDTree
-
-import lidar_audit
 from pipeline import moved, sample
+from scipy.spatial import cKDTree
 
 FAULTY = "configs/once_as_inspected.toml"
 HOSTILE = "=a_b & 5% <img src=x onerror=alert(1)> | \\input{x} #$^~ é中"

@@ -7,7 +7,6 @@ import lidar_audit
 import numpy as np
 import pytest
 from lidar_audit import Recorder
-
 from pipeline import sample
 
 POINTS = np.zeros((5, 4), np.float32)

@@ -6,9 +6,8 @@ import zipfile
 import lidar_audit
 import numpy as np
 import pytest
-from conftest import SAMPLES, command, finding, make_pair
+from conftest import SAMPLES, codes, command, finding, make_pair
 from lidar_audit import InputError
-
 from pipeline import Frame, Pair, draw_augmentation, moved, sample
 
 
@@ -64,13 +63,26 @@ def test_nuscenes_tokens_and_sweeps_are_ids(audit, random):
     extrinsic = make_pair("nuscenes").present.extrinsic
 
     def emitted(future, present_id, future_id):
-        frames = [Frame(root / row["filename"], 5, poses[row["token"]], extrinsic, True) for row in (key, future)]
-        return {**sample(Pair(root, *frames), random), "present_id": present_id, "future_id": future_id}
+        frames = [
+            Frame(root / row["filename"], 5, poses[row["token"]], extrinsic, True)
+            for row in (key, future)
+        ]
+        return {
+            **sample(Pair(root, *frames), random),
+            "present_id": present_id,
+            "future_id": future_id,
+        }
 
-    samples = [emitted(sweep, key["sample_token"], sweep["token"]), emitted(later, key["token"], later["token"])]
+    samples = [
+        emitted(sweep, key["sample_token"], sweep["token"]),
+        emitted(later, key["token"], later["token"]),
+    ]
     rows = [row for row in audit(Pair(root, None, None), *samples).rows if row["gated"]]
     # The sweep's id does not change the other sample's offset.
-    assert [[row[name] for name in ("future", "offset", "offset_unit", "target_error_m")] for row in rows] == [
+    assert [
+        [row[name] for name in ("future", "offset", "offset_unit", "target_error_m")]
+        for row in rows
+    ] == [
         [sweep["filename"], 8, "sweeps", 0],
         [later["filename"], 1, "keyframes", 0],
     ]
@@ -164,7 +176,11 @@ def test_compare_tells_frames_points_and_augmentations_apart(pair, random, tmp_p
 def test_compare_takes_a_file_for_each_future_as_one_sample(pair, random, tmp_path):
     first = sample(pair, random)
     second = {**first, "future_id": "later.bin", "future_points": first["future_points"] + 1}
-    for arm, samples in [("on", [first, second]), ("again", [second, first]), ("off", [present_only(first)])]:
+    for arm, samples in [
+        ("on", [first, second]),
+        ("again", [second, first]),
+        ("off", [present_only(first)]),
+    ]:
         (tmp_path / arm).mkdir()
         for index, emitted in enumerate(samples):
             np.savez(tmp_path / arm / f"{index}.npz", **emitted)

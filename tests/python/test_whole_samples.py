@@ -2,12 +2,11 @@
 
 import itertools
 
+import loaders
 import numpy as np
+import pipeline
 import pytest
 from conftest import SAMPLES, codes, command, finding, randoms, real
-
-import loaders
-import pipeline
 from loaders import NOISES, SHAPES, Drive, Loader, as_history, draw_augmentation
 from pipeline import moved, subset
 
@@ -29,7 +28,9 @@ def drives(tmp_path_factory):
         "simulated": lambda: once(SAMPLES / "once", "000001", 3, (-2, -1), (1, 2, 3)),
         "kitti_run": kitti_run,
         "kitti_turn": kitti_turn,
-        "nuscenes": lambda: Loader(loaders.nuscenes_drive(real("nuscenes"), 0, 2, 0.05), 0, (), (1,)),
+        "nuscenes": lambda: Loader(
+            loaders.nuscenes_drive(real("nuscenes"), 0, 2, 0.05), 0, (), (1,)
+        ),
         "once": lambda: once(real("once"), "000076", 0, (), (1,)),
         "standing": lambda: once(real("once"), "000113", 0, (), (1,)),
     }
@@ -43,7 +44,9 @@ def loader(request, drives):
 
 
 def offsets(report):
-    return {cloud["name"]: (cloud["role"], cloud["offsets"]) for cloud in report.to_dict()["clouds"]}
+    return {
+        cloud["name"]: (cloud["role"], cloud["offsets"]) for cloud in report.to_dict()["clouds"]
+    }
 
 
 def last_line(report):
@@ -51,7 +54,9 @@ def last_line(report):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("drive", ["simulated", "kitti_run", "kitti_turn", "nuscenes", "once", "standing"])
+@pytest.mark.parametrize(
+    "drive", ["simulated", "kitti_run", "kitti_turn", "nuscenes", "once", "standing"]
+)
 def test_sound_loaders_pass(drives, audit, drive, shape):
     settings = {"sample.matrices": "to_ref"} if shape == "own frames" else {}
     settings |= {"gates.allow": "no-motion"} if drive == "standing" else {}
@@ -77,11 +82,15 @@ def test_the_report_says_what_it_made_of_each_array(drives, audit, random, tmp_p
     text = command("check", loader.drive.root, "--recording", tmp_path)
     assert text.index("`4`") < text.index("PASS") and "origins in `3`" in " ".join(text.split())
     assert "no future" in last_line(audit(loader.drive, as_history(loader).merged(random)))
-    assert "origins" in last_line(audit(loader.drive, loader.but(origins=False).forecasting(random)))
+    assert "origins" in last_line(
+        audit(loader.drive, loader.but(origins=False).forecasting(random))
+    )
 
 
 def test_the_present_is_found_without_its_id(loader, audit):
-    for random, ids, labels in itertools.product(randoms("present"), ["scans", "any"], [True, False]):
+    for random, ids, labels in itertools.product(
+        randoms("present"), ["scans", "any"], [True, False]
+    ):
         report = audit(loader.drive, loader.but(ids=ids, labels=labels).forecasting(random))
         assert report.passed and offsets(report)["4"] == ("target", [1, 2, 3])
 
@@ -133,17 +142,26 @@ def at(offsets, fault):
 
 
 def faulty(**changes):
-    return lambda loader, random: loader.but(labels=random.random() < 0.5, **changes).forecasting(random)
+    return lambda loader, random: loader.but(labels=random.random() < 0.5, **changes).forecasting(
+        random
+    )
 
 
 CASES = {
     "mmdetection3d's sweeps": (
         "sweep-misplaced",
-        lambda loader, random: as_history(loader).but(faults=at(range(-5, 0), "translation-back-rotated")).merged(random),
+        lambda loader, random: (
+            as_history(loader)
+            .but(faults=at(range(-5, 0), "translation-back-rotated"))
+            .merged(random)
+        ),
     ),
     "an uncompensated history": ("sweep-misplaced", faulty(faults=at([-2, -1], "no-compensation"))),
     "the later horizons": ("future-misplaced", faulty(faults=at([2, 3], "translation-dropped"))),
-    "a jittered fault": ("future-misplaced", faulty(faults=at([2], "direction-reversed"), noise="1 cm jitter")),
+    "a jittered fault": (
+        "future-misplaced",
+        faulty(faults=at([2], "direction-reversed"), noise="1 cm jitter"),
+    ),
     "the past as the future": ("wrong-horizon", faulty(past=(), future=(-1, -2))),
     "the present as the future": ("wrong-horizon", faulty(future=(0,))),
     "an input that holds the future": ("future-in-input", later_sweeps),
@@ -152,11 +170,19 @@ CASES = {
     "padding marked valid": ("rows-unexplained", padding_marked_valid),
     "one origin for all futures": ("origin-misplaced", one_origin),
     "an unaugmented future": ("future-not-augmented", unaugmented_future),
-    "labels out of order": ("time-label-wrong", with_labels(lambda lags: np.where(lags == 0.5, 9, lags))),
-    "microseconds from seconds": ("time-label-wrong", with_labels(lambda lags: (lags > 0) * -1.5e15)),
+    "labels out of order": (
+        "time-label-wrong",
+        with_labels(lambda lags: np.where(lags == 0.5, 9, lags)),
+    ),
+    "microseconds from seconds": (
+        "time-label-wrong",
+        with_labels(lambda lags: (lags > 0) * -1.5e15),
+    ),
     "unmapped, with no matrix": (
         "future-misplaced",
-        lambda loader, random: {k: v for k, v in loader.own_frames(random).items() if k != "to_ref"},
+        lambda loader, random: {
+            k: v for k, v in loader.own_frames(random).items() if k != "to_ref"
+        },
     ),
     "unmapped, with an unnamed matrix": ("pipeline-undeclared", Loader.own_frames),
 }
@@ -195,7 +221,11 @@ def test_a_fault_under_the_gate_is_still_named(drives, audit):
 def test_stated_offsets_must_be_the_targets(drives, audit, random):
     loader = drives("simulated")
     sample = loader.forecasting(random)
-    for stated, expected in [([1, 2, 3], []), ([1, 2], ["wrong-horizon"]), ([1, 2, 3, 4], ["wrong-horizon"])]:
+    for stated, expected in [
+        ([1, 2, 3], []),
+        ([1, 2], ["wrong-horizon"]),
+        ([1, 2, 3, 4], ["wrong-horizon"]),
+    ]:
         assert codes(audit(loader.drive, sample, set={"pairs.offsets": stated})) == expected
 
 
@@ -264,9 +294,12 @@ def test_rays_on_the_car_fail(drives, audit, random):
 
 def test_objects_cut_from_other_scans_are_pasted_and_no_sweeps(drives, audit, random):
     loader, augmentation = drives("simulated"), draw_augmentation(random)
-    source = loader.frame(2).usable()
-    cars = source[(source[:, 2] > -1.5) & (source[:, 2] < -0.3) & (np.abs(source[:, 0]) < 7)]
-    rows = np.vstack([loader.cloud([-1, 0], augmentation, [0, 0], random)[:, :3], moved(cars[np.abs(cars[:, 1]) < 7], augmentation)])
+    source = loader.frame(-2).usable()
+    cars = source[
+        (np.abs(source[:, 2] + 0.9) < 0.6) & (np.abs(source[:, :2]) < [6.5, 15]).all(axis=1)
+    ]
+    sweeps = loader.cloud([-1, 0], augmentation, [0, 0], random)[:, :3]
+    rows = np.vstack([sweeps, moved(cars, augmentation)])
     report = audit(loader.drive, loader.named({"points": rows}, random))
     assert report.passed and offsets(report) == {"points": ("input", [-1, 0])}
     assert "objects-pasted" in codes(report, "note")

@@ -43,13 +43,19 @@ fn any_similarity_is_found_under_each_kind_of_noise() {
     ];
     let scan = scan(30);
     for seed in 0..15 {
-        let (random, (noise, tolerance_m, [least_m, most_m])) = (&mut keyed(seed, &[]), noises[seed as usize % 5]);
+        let (random, (noise, tolerance_m, [least_m, most_m])) =
+            (&mut keyed(seed, &[]), noises[seed as usize % 5]);
         let truth = similarity(random);
         let rows = emitted(&scan, |row| noise(truth * row, random));
-        let rows = random::first_of_shuffle(rows, if seed < 10 { usize::MAX } else { 1000 }, random);
+        let rows =
+            random::first_of_shuffle(rows, if seed < 10 { usize::MAX } else { 1000 }, random);
         let fit = find(&scan.usable, &Probes::new(&rows), Transform::IDENTITY).expect("a fit");
         let gap_m = fit.scan_from_emitted.gap_m(&truth.inverse());
-        assert!(gap_m < tolerance_m && (least_m..=most_m).contains(&fit.radius_m), "seed {seed}: {gap_m}, {}", fit.radius_m);
+        assert!(
+            gap_m < tolerance_m && (least_m..=most_m).contains(&fit.radius_m),
+            "seed {seed}: {gap_m}, {}",
+            fit.radius_m
+        );
     }
 }
 
@@ -81,7 +87,9 @@ fn a_deskewed_scan_is_warped_and_a_jittered_one_is_not() {
     let jittered = emitted(&scan, |row| row + Vector::y() * random.random_range(-0.15..0.15));
     let noise = |rows: &[Point]| {
         let probes = Probes::new(rows);
-        Matcher::new(&scan.usable, scan.sensor, &probes).settle(Transform::IDENTITY).map(|fit| fit.noise)
+        Matcher::new(&scan.usable, scan.sensor, &probes)
+            .settle(Transform::IDENTITY)
+            .map(|fit| fit.noise)
     };
     assert_eq!([noise(&deskewed), noise(&jittered)], [Some(Noise::Warped), Some(Noise::Scattered)]);
 }

@@ -181,10 +181,7 @@ impl<'a> Reader<'a> {
 
     fn note(&mut self, index: usize, what: &str) {
         self.is_read[index] = true;
-        self.arrays
-            .entry(what.into())
-            .or_default()
-            .push(self.sample.arrays[index].name.clone());
+        self.arrays.entry(what.into()).or_default().push(self.sample.arrays[index].name.clone());
     }
 
     fn is_stated(&self, name: &str) -> bool {

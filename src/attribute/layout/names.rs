@@ -105,6 +105,8 @@ pub fn shortened(names: &[String]) -> Vec<String> {
         parts.map(|(depth, part)| if depth > 0 && is_a_place(part) { "*" } else { part }).join(".")
     };
     let counts = names.iter().counts_by(pattern);
-    let shown = |name: &String| Some(pattern(name)).filter(|own| counts[own] > 3).unwrap_or_else(|| name.clone());
+    let shown = |name: &String| {
+        Some(pattern(name)).filter(|own| counts[own] > 3).unwrap_or_else(|| name.clone())
+    };
     names.iter().map(shown).unique().collect()
 }

@@ -1,7 +1,8 @@
 //! A ray origin that is not at its sensor.
 
-use crate::checks::origins::SCANS;
+use crate::checks::origins::{OriginCause, SCANS};
 use crate::checks::row::PairRow;
+use crate::findings::placing;
 use crate::findings::{Audited, Check, Code, Evidence, Raised, Rule, Severity};
 use crate::sample::attribution::FutureAugmentation;
 use crate::support::stats;
@@ -35,10 +36,20 @@ fn misplaced(audited: &Audited) -> Option<Raised> {
     .map(|(how, _)| how)
     .collect();
 
+    let points_fail = [Code::FutureMisplaced, Code::SweepMisplaced]
+        .into_iter()
+        .any(|code| audited.weighs(code) == Severity::Error);
+
     let of_scan = |scan: usize| {
         let error = |row: &PairRow| row.origins.origin_error_m.into_array()[scan];
-        let is_explained =
-            |row: &PairRow| SCANS[scan] == "future" && explained.contains(&row.future_augmentation);
+        let is_explained = |row: &PairRow| {
+            // The origin is where a sound part has it, and the points left it behind.
+            let stayed = row.origins.origin_cause.future == Some(OriginCause::OtherScan)
+                && placing::pose_error_m(audited, row)
+                    .is_some_and(|error| error > audited.gates.max_target_error_m)
+                && points_fail;
+            SCANS[scan] == "future" && (stayed || explained.contains(&row.future_augmentation))
+        };
         let is_over =
             |row: &&PairRow| error(row).is_some_and(|error| error > gate) && !is_explained(row);
         let over: Vec<_> = audited.rows.iter().filter(is_over).collect();
