@@ -8,7 +8,7 @@ import lidar_audit
 import numpy as np
 import pytest
 from conftest import codes
-from loaders import ROOT, LabelledFutures, MergedSweeps
+from forks import ROOT, LabelledFutures, MergedSweeps
 
 
 def recorded(folder):

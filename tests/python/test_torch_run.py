@@ -13,10 +13,10 @@ from conftest import ROOT
 pytest.importorskip("torch")
 
 HEAD = """\
-import sys, torch, loaders
+import sys, torch, forks
 from torch.utils.data import *
 print("the script's own output")
-sound, faulty = loaders.MergedSweeps(), loaders.MergedSweeps(["translation-dropped"])
+sound, faulty = forks.MergedSweeps(), forks.MergedSweeps(["translation-dropped"])
 """
 TRAIN = """
 try:
@@ -58,7 +58,7 @@ def run(tmp_path):
     ],
 )
 def test_each_shape_passes_when_sound_and_fails_by_name_when_not(run, shape, options, code):
-    source = f"loader = DataLoader(loaders.{shape}(sys.argv[1:]), shuffle=True, num_workers=2)"
+    source = f"loader = DataLoader(forks.{shape}(sys.argv[1:]), shuffle=True, num_workers=2)"
     report = run(source + TRAIN, *options)
     assert all(cloud["unexplained_share"] <= 0.02 for cloud in report["clouds"])
     report = run(source + TRAIN, *options, command=["train.py", "translation-dropped"], code=1)
@@ -133,7 +133,7 @@ DataLoader(faulty, shuffle=True), DataLoader(sound)
 
 def test_a_training_config_among_the_arguments_gives_the_volume(run):
     config = ROOT / "configs/openpcdet_once.yaml"
-    source = "DataLoader(loaders.LabelledFutures(), shuffle=True)"
+    source = "DataLoader(forks.LabelledFutures(), shuffle=True)"
     report = run(source, command=["train.py", f"--cfg_file={config}"])
     assert report["protocol"]["config"]["rays"]["volume"] == [-75.2, -75.2, -5, 75.2, 75.2, 3]
     assert "openpcdet_once.yaml" in json.dumps(report["protocol"]["from_training"])
@@ -144,7 +144,7 @@ def test_a_training_config_among_the_arguments_gives_the_volume(run):
     [
         ("1 / 0", ['train.py", line 5', "ZeroDivisionError", "made no torch DataLoader"]),
         ("DataLoader(sound); sys.exit(0)", ["exited with 0", "DataLoader 1 (train.py:5)"]),
-        ("loaders.Windows.emit = None; DataLoader(loaders.Windows(), shuffle=True)", ["TypeError"]),
+        ("forks.Windows.emit = None; DataLoader(forks.Windows(), shuffle=True)", ["TypeError"]),
         ("DataLoader([torch.ones(9, 3)], shuffle=True)", ["set `dataset.path`"]),
         ("torch.optim.SGD([torch.ones(1)], lr=1).step(); open('trained', 'w')", ["training step"]),
         ("torch.multiprocessing.spawn(print, nprocs=2)", ["spawns 2 processes"]),
