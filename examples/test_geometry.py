@@ -15,7 +15,7 @@ def test_the_future_supervision_is_sound():
     [
         ("quaternion-order", "`quaternion-order`"),
         ("translation-dropped", "`translation-dropped`"),
-        ("origins-left-behind", "not augmented"),
+        ("origins-left-behind", "origin-misplaced"),
         ("future-not-augmented", "future-not-augmented"),
     ],
 )

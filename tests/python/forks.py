@@ -57,15 +57,16 @@ class OwnFrames(Windows):
         }
 
 
+def queries(scan):
+    """Points in the free space before 2000 returns, and then just behind them."""
+    returns = np.random.permutation(scan)[:2000]
+    depths = np.linalg.norm(returns, axis=1, keepdims=True)
+    free = returns * np.random.uniform(0, 1, depths.shape)
+    return np.vstack([free, returns * (1 + np.random.uniform(0, 0.1, depths.shape) / depths)])
+
+
 class QueryPoints(Windows):
-    def emit(self, name, scans, mappings, augmentation):
-        returns = np.random.permutation(scans[1])[:2000]
-        depths = np.linalg.norm(returns, axis=1, keepdims=True)
-        free = returns * np.random.uniform(0, 1, depths.shape)
-        occupied = returns * (1 + np.random.uniform(0, 0.1, depths.shape) / depths)
-        queries = merged([1], {1: np.vstack([free, occupied])}, mappings, augmentation)
-        return [
-            name,
-            merged([0], scans, mappings, augmentation),
-            (queries, np.arange(4000) // 2000),
-        ]
+    def emit(self, name, scans, *geometry):
+        targets = merged([1, 2], {step: queries(scans[step]) for step in (1, 2)}, *geometry)
+        is_occupied = np.arange(len(targets)) // 2000 % 2
+        return [name, merged([0], scans, *geometry), (targets, is_occupied)]

@@ -87,7 +87,6 @@ loader = DataLoader(Stream(), num_workers=2)
     "one spawned process": """
 def main(rank):
     import os
-import re
     os.chdir("/")
     DataLoader(sound, shuffle=True)
 torch.multiprocessing.spawn(main, nprocs=1)
