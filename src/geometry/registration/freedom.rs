@@ -12,13 +12,16 @@ const FACING: f64 = 0.45;
 /// Vehicles that move as one are within this of the sensor's own line, and no higher above it.
 const ROAD_HALF_WIDTH_M: f64 = 9.0;
 const TRAFFIC_HEIGHT_M: f64 = 2.4;
+/// This share is enough for roll, pitch and height. They have no second fit to rule out, and much of
+/// the ground falls between the other scan's rings.
+const TILT_SHARE: f64 = 0.25;
 
 /// What it takes to fix a direction, of the patches that face it and are credible.
 #[derive(Clone, Copy)]
 pub struct Demand {
     /// The places in which one must land.
     pub places: usize,
-    /// The share of them that must land.
+    /// The share of them that must land, for a level direction.
     pub share: f64,
 }
 
@@ -29,8 +32,8 @@ pub fn free_directions(support: &Support, demand: Demand) -> Vec<Twist> {
         let testifies = |patch: &&Patch| faces(patch, direction) && is_credible(patch, direction);
         let witnesses = || landed.iter().copied().filter(testifies);
         let all = support.patches.iter().filter(testifies).count();
-        places(witnesses()) < demand.places
-            || (witnesses().count() as f64) < demand.share * all as f64
+        let share = if level_count(&[*direction]) == 0 { TILT_SHARE } else { demand.share };
+        places(witnesses()) < demand.places || (witnesses().count() as f64) < share * all as f64
     };
     let mut doubted = Vec::from_iter(principal_directions(&landed).chain(road_axes(&landed)));
     doubted.retain(|direction| is_free(direction, &landed));
