@@ -5,7 +5,6 @@ import json
 import os
 import sys
 import tempfile
-import time
 import timeit
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -99,13 +98,13 @@ def search(bench: Bench) -> Iterator[str]:
 
 
 def peer_registration(scans: list[Array], start: Array) -> tuple[float, Array]:
-    """small_gicp's GICP with its defaults, on one thread as ours is, in processor time."""
+    """small_gicp's GICP with its defaults, on one thread as ours is."""
     present, future = (scan.astype(float) for scan in scans)
 
     def align() -> Array:
         return np.asarray(small_gicp.align(present, future, start, num_threads=1).T_target_source)
 
-    return min(timeit.repeat(align, timer=time.process_time, number=1, repeat=7)) * 1e3, align()
+    return min(timeit.repeat(align, number=1, repeat=7)) * 1e3, align()
 
 
 def registration(bench: Bench) -> Iterator[str]:
