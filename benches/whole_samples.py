@@ -105,7 +105,9 @@ def measure(told: dict[str, Any]) -> list[dict[str, list[float]]]:
     rows, figures = np.load(told["sample"])["points"], []
     lags = np.rint(rows[:, 3] * 20)
     *_, in_present = indexed(told["scans"][0], told["columns"])
-    for lag, (path, mapping) in enumerate(zip(told["scans"], np.array(told["mappings"]))):
+    for lag, (path, mapping) in enumerate(
+        zip(told["scans"], np.array(told["mappings"]), strict=True)
+    ):
         points, is_structure, in_own = indexed(path, told["columns"])
         scan_from_emitted = np.linalg.inv(told["augmentation"] @ mapping)
         assert in_own(mapped(rows[lags == lag, :3], scan_from_emitted)).max() < 0.002

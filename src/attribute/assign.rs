@@ -12,7 +12,7 @@ use super::fit::{EXACT_M, Fit, MOST_NOISE_M, Noise};
 use super::pasted;
 use crate::geometry::search::ScanTree;
 use crate::geometry::{Point, Vector, narrow};
-use crate::support::stats;
+use crate::support::{random, stats};
 
 /// The mean of the returns in a voxel of up to 0.2 m is this near to one of them.
 const AVERAGES_M: f64 = 0.15;
@@ -77,6 +77,10 @@ impl Group {
         self.tree.points()
     }
 
+    pub fn rows_left(&self) -> usize {
+        self.owners.iter().map(|&owner| usize::from(owner == Owner::Nothing)).sum()
+    }
+
     pub fn left_over(&self) -> Vec<usize> {
         self.owners.iter().positions(|&owner| owner == Owner::Nothing).collect()
     }
@@ -116,7 +120,8 @@ impl Group {
         // Pasted objects were cut from other scans, and are exact images of those scans' returns.
         let are_objects = may_be_objects
             && (1..=self.room_for_objects).contains(&own.len())
-            && pasted::objects(&self.points_at(&own)).is_some();
+            && pasted::objects(&self.points_at(&random::spread(&own, 4096).copied().collect_vec()))
+                .is_some();
         if own.is_empty() || are_objects {
             (self.found, self.owners, self.distances) = before;
             own.iter().for_each(|&row| self.owners[row] = Owner::Pasted);
@@ -129,11 +134,11 @@ impl Group {
 
     /// Tells whether that explained any more rows.
     pub fn raise_noise(&mut self, index: usize, radius_m: f64) -> bool {
-        let before = self.left_over().len();
+        let before = self.rows_left();
         let fit = &mut self.found[index].fit;
         fit.radius_m = fit.radius_m.max(radius_m);
         self.assign(index);
-        let has_explained = self.left_over().len() < before;
+        let has_explained = self.rows_left() < before;
         self.review();
         has_explained
     }
@@ -198,6 +203,8 @@ impl Group {
             Self::widen,
             Self::find_averages,
             Self::find_objects,
+            // What the objects hid may be the far tail of the noise.
+            Self::widen,
         ];
         self.open = self.probes_of_the_rest();
         for step in steps {
@@ -207,12 +214,11 @@ impl Group {
     }
 
     fn probes_of_the_rest(&self) -> Option<Rc<Probes>> {
-        let rest = self.left_over();
         let is_done = match self.is_noisy() {
-            true => rest.len() <= self.rows.len() / 200 && self.missed_share() <= 0.01,
-            false => rest.len() <= self.rows.len() / 500,
+            true => self.rows_left() <= self.rows.len() / 200 && self.missed_share() <= 0.01,
+            false => self.rows_left() <= self.rows.len() / 500,
         };
-        (!is_done).then(|| Rc::new(Probes::new(&self.points_at(&rest))))
+        (!is_done).then(|| Rc::new(Probes::new(&self.points_at(&self.left_over()))))
     }
 
     /// Padding that was mapped or augmented with the points is a few rows, each many times over.
@@ -248,14 +254,14 @@ impl Group {
             100 * near.iter().filter(|&first| first <= wider_m).count() >= 88 * in_reach
         };
         let wider = [2.0, 4.0].map(|times| (times * radius_m).min(MOST_NOISE_M));
-        self.left_over().len() < self.rows.len() / 2
+        self.rows_left() < self.rows.len() / 2
             && wider.into_iter().filter(is_a_tail).any(|wider_m| self.closes_with(wider_m))
     }
 
     /// The mean of a voxel lies between returns. Those are close together near the sensor, so far
     /// rows stay exact. Another scan's rows are left over as often far away as near.
     fn find_averages(&mut self, probes: &Probes) -> bool {
-        let left_share = self.left_over().len() as f64 / self.rows.len() as f64;
+        let left_share = self.rows_left() as f64 / self.rows.len() as f64;
         let is_between = |[first, second]: &[f64; 2]| *first <= 0.12 && *second <= 0.25;
         let probes = probes.first_drawn(256);
         !self.found.is_empty()
@@ -284,7 +290,7 @@ impl Group {
 
     /// Takes a wider radius only if that leaves nothing but pasted objects. The far rows of another
     /// scan would still be left.
-    fn closes_with(&mut self, radius_m: f64) -> bool {
+    pub fn closes_with(&mut self, radius_m: f64) -> bool {
         let before = self.state();
         for index in 0..self.found.len() {
             self.found[index].fit.radius_m = radius_m;

@@ -97,6 +97,8 @@ pub fn assemble(
         (0..layout.clouds.len())
             .map(|cloud| cloud_row(solver, cloud, &seen, present_frame, origins[cloud].as_ref())),
     );
+    let has_twin = choice.as_ref().is_some_and(|choice| choice.has_twin);
+    sample.clouds.iter_mut().for_each(|cloud| cloud.has_twins |= has_twin);
     roles::assign(&layout.clouds, &mut sample.clouds);
     sample.note_origins(layout.origin_tables.iter().map(|table| table.name.as_str()));
     sample.present = present_frame.map(|frame| dataset.frame(frame).scan.clone());

@@ -57,6 +57,8 @@ pub struct Choice {
     pub part: usize,
     /// Whether a scan from elsewhere on the road would have done as well.
     pub is_a_guess: bool,
+    /// Whether another scan of a standing car would have.
+    pub has_twin: bool,
 }
 
 /// `None` if the sample names its present, and that scan is not among those seen.
@@ -67,8 +69,8 @@ pub fn choose(
     dataset: &Dataset,
 ) -> Option<Choice> {
     let mentioned = named.only_mentioned.filter(|&frame| seen.iter().any(|own| own.frame == frame));
-    let (frame, is_a_guess) = match named.stated_present.or(mentioned) {
-        Some(frame) => (frame, false),
+    let (frame, [is_a_guess, has_twin]) = match named.stated_present.or(mentioned) {
+        Some(frame) => (frame, [false; 2]),
         None => by_geometry(seen, clouds, dataset)?,
     };
     // A scan may be in several clouds, or in one under two transforms. The input that most of the
@@ -85,10 +87,10 @@ pub fn choose(
         )
     };
     let part = seen.iter().positions(|own| own.frame == frame).max_by_key(merit)?;
-    Some(Choice { part, is_a_guess })
+    Some(Choice { part, is_a_guess, has_twin })
 }
 
-fn by_geometry(seen: &[Seen], clouds: &[Cloud], dataset: &Dataset) -> Option<(FrameId, bool)> {
+fn by_geometry(seen: &[Seen], clouds: &[Cloud], dataset: &Dataset) -> Option<(FrameId, [bool; 2])> {
     let mut tied = Vec::from_iter(seen);
     // A loader may emit the ego's frame in place of the lidar's.
     let frames = |own: &Seen| {
@@ -119,6 +121,7 @@ fn by_geometry(seen: &[Seen], clouds: &[Cloud], dataset: &Dataset) -> Option<(Fr
         (one.world_from_scan.translation - other.world_from_scan.translation).norm()
     };
     let is_moving = tied.iter().any(|own| apart_m([own, &tied[0]]) >= MOVING_M);
+    let has_twin = !is_moving && !tied.iter().map(|own| own.frame).all_equal();
     // Of several clouds, the input is the one that starts earliest, and it ends with the present.
     let cloud = tied.iter().map(|own| own.cloud).min_by_key(|&cloud| {
         seen.iter().filter(|own| own.cloud == cloud).map(|own| own.frame).minmax().into_option()
@@ -137,7 +140,7 @@ fn by_geometry(seen: &[Seen], clouds: &[Cloud], dataset: &Dataset) -> Option<(Fr
         narrow(&mut tied, is_zero);
     }
     narrow(&mut tied, |own| dataset.frame(own.frame).is_keyframe);
-    Some((tied.iter().map(|own| own.frame).max()?, is_moving))
+    Some((tied.iter().map(|own| own.frame).max()?, [is_moving, has_twin]))
 }
 
 /// Keeps those for which `holds`, unless that is none.

@@ -25,6 +25,7 @@ pub struct OnRay {
     pub aside_m: f64,
     /// Negative before the return.
     pub behind_m: f64,
+    return_m: f64,
 }
 
 impl OnRay {
@@ -58,11 +59,27 @@ impl RayIndex {
                 near.map(|near| OnRay {
                     aside_m: f64::from(near.distance) * ray.norm(),
                     behind_m: ray.norm() - f64::from(self.ranges_m[near.index]),
+                    return_m: self.ranges_m[near.index].into(),
                 })
             });
             [first, second].into_iter().flatten().find(|own| own.is_a_query(fit)).or(first)
         });
         located.collect()
+    }
+
+    /// Whether rows that lie on the scan's rays also end where its returns do. They stay on the rays
+    /// under a wrong scale, and under a turn by whole azimuth steps.
+    pub fn confirms(&self, probes: &[Vector], fit: &Fit) -> bool {
+        let mut on_rays = self.on_rays(probes, fit);
+        on_rays.sort_by(|a, b| b.return_m.total_cmp(&a.return_m));
+        let far = &on_rays[..on_rays.len() / 3];
+        let reaching = far.iter().filter(|own| own.behind_m >= -EXACT_M).count();
+        none_overshoots(&on_rays, fit) && reaching > far.len() / 30
+    }
+
+    fn on_rays(&self, probes: &[Vector], fit: &Fit) -> Vec<OnRay> {
+        let located = self.locate(&Vec::from_iter(probes.iter().map(narrow)), fit);
+        located.into_iter().flatten().filter(|own| own.aside_m <= EXACT_M / 4.0).collect()
     }
 
     /// Whether rows that are no returns of the scan are its query points, and not another scan's rows
@@ -77,6 +94,13 @@ impl RayIndex {
             return 10 * queries().count() >= 9 * probes.len() && 2 * in_free_space >= probes.len();
         }
         let counts = Counts::of(located().map(|own| own.aside_m), [EXACT_M / 4.0, EXACT_M]);
-        counts.within >= 8.max(probes.len() / 50) && counts.within >= 2 * counts.shell
+        counts.within >= 8.max(probes.len() / 50)
+            && counts.within >= 2 * counts.shell
+            && none_overshoots(&self.on_rays(probes, fit), fit)
     }
+}
+
+/// A few rows of other scans fall on a ray by chance, and may lie anywhere along it.
+fn none_overshoots(on_rays: &[OnRay], fit: &Fit) -> bool {
+    on_rays.iter().filter(|own| !own.is_a_query(fit)).count() <= on_rays.len() / 100
 }

@@ -56,7 +56,7 @@ impl Solver<'_> {
         let is_worth_it = |&index: &usize| {
             let group = &self.groups[index];
             let cloud_rows = self.clouds[group.cloud].points.len();
-            200 * group.left_over().len() >= cloud_rows
+            200 * group.rows_left() >= cloud_rows
                 || (group.is_noisy() && group.missed_share() > 0.02)
         };
         let order = |&index: &usize| {

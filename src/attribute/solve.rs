@@ -18,6 +18,7 @@ use crate::dataset::pairs::Pair;
 use crate::geometry::Transform;
 use crate::reference::faults::Fault;
 use crate::sample::recorded::NamedScans;
+use crate::support::stats;
 
 /// More parts than any loader has in one group, which bounds the work on rows that are junk.
 const MOST_PARTS_IN_GROUP: usize = 128;
@@ -149,7 +150,9 @@ impl Solver<'_> {
     pub fn sound_guesses(&self, candidate: &Candidate) -> Vec<Transform> {
         let scan_from_world = candidate.world_from_scan.inverse();
         let found = || self.groups.iter().flat_map(|group| &group.found);
-        let mapped = found()
+        // Of guesses that nearly agree only the first is kept, so the most precise comes first.
+        let precise_first = found().sorted_by_key(|own| stats::sort_key(own.fit.precision_m()));
+        let mapped = precise_first
             .map(|own| scan_from_world * own.candidate.world_from_scan * own.fit.scan_from_emitted);
         let unmapped = found().take(1).map(|own| own.fit.scan_from_emitted);
         // With no augmentation, the emitted frame is that of a named scan, which is usually the present.
@@ -195,6 +198,12 @@ impl Solver<'_> {
         let group = &self.groups[index];
         if found.fit.noise == Noise::Warped {
             self.warped[index].get_or_insert(found);
+            return false;
+        }
+        let probes = group.open.as_ref().map_or(&[][..], |probes| probes.first_drawn(2048));
+        if found.fit.noise == Noise::AlongRays
+            && !found.candidate.rays().confirms(probes, &found.fit)
+        {
             return false;
         }
         if found.fit.noise == Noise::Scattered {
@@ -283,16 +292,25 @@ impl Solver<'_> {
             let largest = others.map(|group| group.rows.len()).max().unwrap_or(0);
             let (is_small, lenders) =
                 (4 * rows.len() < largest, self.found_in(*cloud).cloned().collect_vec());
-            if !found.is_empty() || !is_small {
+            // The groups of a cloud have the same noise, which another may have shown better.
+            let widest_m = |all: &[Found]| all.iter().map(|own| own.fit.radius_m).reduce(f64::max);
+            if let Some((own_m, others_m)) = widest_m(found).zip(widest_m(&lenders)) {
+                if own_m < others_m && self.groups[index].closes_with(others_m) {
+                    self.groups[index].review();
+                    has_explained = true;
+                }
+                continue;
+            }
+            if !is_small {
                 continue;
             }
             self.allow_objects(index);
             let group = &mut self.groups[index];
-            let before = group.left_over().len();
+            let before = group.rows_left();
             if !lenders.iter().any(|lender| group.borrow(lender)) {
                 group.review();
             }
-            has_explained |= group.left_over().len() < before;
+            has_explained |= group.rows_left() < before;
         }
         has_explained
     }

@@ -41,7 +41,7 @@ pub fn count(cloud: &Cloud, groups: &[(&Group, bool)]) -> CloudRow {
     let hidden = |(group, _): &(&Group, bool)| {
         let estimate =
             if group.is_noisy() && group.open.is_some() { group.missed_share() } else { 0.0 };
-        (estimate * group.rows.len() as f64).max(group.left_over().len() as f64)
+        (estimate * group.rows.len() as f64).max(group.rows_left() as f64)
     };
     let of_all =
         stats::share_of(groups.iter().map(hidden).sum::<f64>() + valid_padding as f64, rows);
@@ -86,8 +86,7 @@ fn describe(cloud: &Cloud, groups: &[(&Group, bool)], valid_padding: usize) -> S
     else {
         return joined(sentences, " ");
     };
-    let open =
-        || groups.iter().filter(|(group, _)| 50 * group.left_over().len() > group.rows.len());
+    let open = || groups.iter().filter(|(group, _)| 50 * group.rows_left() > group.rows.len());
     let labels = open()
         .filter_map(|(group, _)| Some(cloud.labels.as_ref()?.values[group.label?] as f32))
         .dedup()

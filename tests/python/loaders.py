@@ -44,7 +44,9 @@ def folder_drive(source, root):
     """A folder dataset of binary PCD scans, rewritten as `.bin` files under `root`."""
     (root / "scans").mkdir(parents=True, exist_ok=True)
     frames = []
-    for path, row in zip(sorted(source.glob("scans/*")), np.loadtxt(source / "poses.txt")):
+    for path, row in zip(
+        sorted(source.glob("scans/*")), np.loadtxt(source / "poses.txt"), strict=True
+    ):
         header, _, data = path.read_bytes().partition(b"DATA binary\n")
         count = int(header.split(b"POINTS")[1])
         copy = root / "scans" / f"{path.stem}.bin"
@@ -129,7 +131,7 @@ class Loader:
     def cloud(self, offsets, augmentation, labels, random, pastes=False):
         """Shuffled rows of x, y, z and a label."""
         scans = [self.scan(k, augmentation @ self.mapping(k), random) for k in offsets]
-        rows = np.vstack([labelled(*own) for own in zip(scans, labels)])
+        rows = np.vstack([labelled(*own) for own in zip(scans, labels, strict=True)])
         if pastes:
             centres = np.column_stack([random.uniform(-45, 45, (20, 2)), np.full(20, -1)])
             count = max(len(rows) // 200, 5)
@@ -182,7 +184,7 @@ class Loader:
         if self.labels:
             filler = np.nan if self.padding is None else self.padding
             stack = np.full((len(scans), max(map(len, scans)), 3), filler, np.float32)
-            for own, scan in zip(stack, scans):
+            for own, scan in zip(stack, scans, strict=True):
                 own[: len(scan)] = scan
             sample = {"clouds": stack, "to_ref": np.transpose(matrices, (0, 2, 1))}
         else:

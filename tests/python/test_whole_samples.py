@@ -9,6 +9,7 @@ import pytest
 from conftest import SAMPLES, codes, command, finding, randoms, real
 from loaders import NOISES, SHAPES, Drive, Loader, as_history, draw_augmentation
 from pipeline import moved, subset
+from scipy.spatial.transform import Rotation
 
 
 @pytest.fixture(scope="session")
@@ -337,3 +338,21 @@ def test_compare_reads_every_cloud_and_every_origin(drives, random, tmp_path):
     for key in "34":
         output = command("compare", tmp_path / "base", tmp_path / key, code=1)
         assert f"UNEXPECTED  {key}:" in output and "1 unexpected" in output
+
+
+@pytest.mark.parametrize(("scale", "steps"), [(0.98, 0), (1.004, 0), (1, 3), (0.98, 4)])
+def test_rows_that_stay_on_their_rays_are_not_taken_for_query_points(
+    drives, audit, random, scale, steps
+):
+    """The simulated lidar has 290 even azimuth steps, so these keep each row on some ray."""
+    loader = drives("simulated")
+    turn = Rotation.from_euler("z", 2 * np.pi * steps / 290).as_matrix()
+    change = pipeline.rigid(scale * turn)
+
+    def verdict(of_present, of_future):
+        now, later = loader.scan(0, of_present, random), loader.scan(1, of_future, random)
+        return audit(loader.drive, loader.named({"now": now, "later": later}, random))
+
+    verdict(change, change @ loader.mapping(1)).assert_passed()
+    wrong = verdict(np.eye(4), loader.mapping(1) @ change)
+    assert wrong.to_dict()["pairs"][0]["conventions"]["recorded"]["target_error_m"] > 0.04

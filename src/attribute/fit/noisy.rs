@@ -11,7 +11,8 @@ const SURE: f64 = 8.0;
 impl Matcher<'_> {
     /// Tests a guess under which the probes are returns with noise, or which is a little off.
     pub fn noisy(&self, guess: Transform) -> Option<Fit> {
-        self.along_rays(guess).or_else(|| {
+        let rescaled = || self.exact(self.rows().refine(guess, 0.1, 8));
+        self.along_rays(guess).map(|fit| rescaled().unwrap_or(fit)).or_else(|| {
             self.sides().find_map(|side| {
                 let first = self.evidence(&side.first(256), &guess, WORTH_A_LOOK)?;
                 let near = side.refine(guess, first.scale_m, 4);
