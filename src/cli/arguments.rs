@@ -59,7 +59,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   lidar-audit tables configs/nuscenes.toml configs/once.toml --format latex
-  lidar-audit tables configs/once.toml --offsets 1,2,4 --figures valid-rays,distance")]
+  lidar-audit tables configs/once.toml --offsets 1,2,4 --figures distance")]
     Tables {
         /// Audit configs, dataset folders, training configs or saved report.json files
         #[arg(required = true, value_name = "TARGET")]

@@ -72,8 +72,9 @@ def dots(svg, colour):
     paths = ElementTree.parse(svg).getroot().findall(f"{{*}}path[@stroke='{colour}']")
     steps = [re.findall(r"m(-?\d+) (-?\d+)", path.get("d")) for path in paths]
     pixels = [np.cumsum(np.array(own, float), axis=0) / 3 for own in steps]
-    sides = [[own for own in pixels if (own[0, 0] > 360) == is_right] for is_right in (False, True)]
-    return [side[0] - [shift, 0] if side else None for side, shift in zip(sides, (0, 360))]
+    left = [own for own in pixels if own[0, 0] < 360]
+    right = [own - [360, 0] for own in pixels if own[0, 0] > 360]
+    return [side[0] if side else None for side in (left, right)]
 
 
 @pytest.mark.parametrize("faults", [[], ["translation-dropped"]])

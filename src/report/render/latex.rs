@@ -9,7 +9,7 @@ use crate::support::words::{joined, printable};
 const NARROW: Ruler = Ruler { width: estimated_width, gap: 40 };
 const WIDE: Ruler = Ruler { gap: 80, ..NARROW };
 /// What fits one column of a two-column paper, and its whole page.
-const COLUMN: usize = 2200;
+const COLUMN: usize = 2250;
 const PAGE: usize = 4500;
 /// What fits the height of a page. A longer table is continued in another float.
 const MOST_ROWS: usize = 44;
