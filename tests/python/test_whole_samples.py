@@ -356,3 +356,12 @@ def test_rows_that_stay_on_their_rays_are_not_taken_for_query_points(
     verdict(change, change @ loader.mapping(1)).assert_passed()
     wrong = verdict(np.eye(4), loader.mapping(1) @ change)
     assert wrong.to_dict()["pairs"][0]["conventions"]["recorded"]["target_error_m"] > 0.04
+
+
+def test_free_and_occupied_queries_of_one_future_are_one_part(drives, audit, random):
+    loader = drives("simulated")
+    ends = subset(loader.frame(1).usable(), 2000, random)
+    on_rays = np.vstack([ends * random.random((2000, 1)), ends * 1.001])
+    sample = {"0": loader.frame(0).usable(), "1": moved(on_rays, loader.mapping(1))}
+    sample["2"] = np.arange(4000) // 2000
+    audit(loader.drive, loader.named(sample, random)).assert_passed()

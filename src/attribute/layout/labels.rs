@@ -115,7 +115,9 @@ impl Trial {
             points.iter().map(|point| ((*point - centre).norm() + 0.1).ln()).collect_vec()
         });
         let explained = share_between(&reaches.collect_vec())?;
-        (is_balanced && explained < 0.3)
+        // Free and occupied query points are two groups that differ a little.
+        let most = if common.len() == 2 { 0.1 } else { 0.3 };
+        (is_balanced && explained < most)
             .then_some(Likeness { is_alike: explained < 0.1, count: common.len() })
     }
 }
