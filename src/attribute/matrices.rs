@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::layout::Layout;
 use super::layout::matrices::Matrices;
 use super::present::Seen;
 use crate::geometry::Transform;
@@ -11,11 +12,25 @@ use crate::support::stats;
 const AGREEING_M: f64 = 0.005;
 
 /// A cloud and the rank of a label in it. One matrix maps all its rows.
-pub type Slot = (usize, Option<usize>);
+type Slot = (usize, Option<usize>);
+
+/// The scans as the model sees them, and the names of the matrices that took them there, if the
+/// config does not name those.
+pub fn mapped(layout: &Layout, stored: &[Seen], gate_m: f64) -> (Vec<Seen>, Vec<String>) {
+    let clouds = layout.clouds.iter().enumerate();
+    let slots = clouds.flat_map(|(cloud, own)| own.label_ranks().map(move |label| (cloud, label))).collect_vec();
+    if let Some(stated) = &layout.stated_matrices {
+        return (apply(stated, &slots, stored), Vec::new());
+    }
+    match find(&layout.other_matrices, &slots, stored, gate_m) {
+        Some((family, seen)) => (seen, family.names.clone()),
+        None => (stored.to_vec(), Vec::new()),
+    }
+}
 
 /// Maps each scan by its matrix. Where there are more or fewer matrices than slots, they go with
 /// the run of slots that they map best.
-pub fn apply(matrices: &Matrices, slots: &[Slot], seen: &[Seen]) -> Vec<Seen> {
+fn apply(matrices: &Matrices, slots: &[Slot], seen: &[Seen]) -> Vec<Seen> {
     let mapped = |of_slots: Vec<Option<Transform>>| {
         let map = |own: &Seen| {
             let slot = slots.iter().position(|&slot| slot == (own.cloud, own.label));
@@ -61,7 +76,7 @@ fn disagreement_m(seen: &[Seen]) -> f64 {
 }
 
 /// If the scans disagree as they are stored: the matrices that bring them together, and the result.
-pub fn find<'a>(
+fn find<'a>(
     families: &'a [Matrices],
     slots: &[Slot],
     seen: &[Seen],

@@ -2,9 +2,12 @@
 //!
 //! `layout` tells what each array is, and splits the clouds into groups by label. `solve` finds the
 //! scans in each group among the `candidates`, by `fit`, and `assign` gives them their rows.
-//! `parts` then places each scan against the present.
+//! `assemble` then places each scan against the present.
 
+mod assemble;
 mod assign;
+mod leftovers;
+mod pieces;
 mod candidates;
 mod diagnosis;
 pub mod fit;
@@ -101,7 +104,7 @@ impl Attributor<'_> {
             groups,
         };
         solver.solve();
-        parts::assemble(self, layout, name, &solver)
+        assemble::assemble(self, layout, name, &solver)
     }
 }
 

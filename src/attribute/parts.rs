@@ -1,4 +1,4 @@
-//! Turns the scans that were found in a sample's groups into parts, each placed against the present.
+//! Makes a part of each scan that was found, placed against the present.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::assign::{Found, Group, Owner};
+use super::pieces::{DOUBTFUL_M, Piece, joined};
 use super::diagnosis::Explanations;
 use super::fit::Noise;
 use super::layout::{Cloud, Layout};
@@ -25,220 +26,31 @@ use crate::sample::played::draw::Draw;
 use crate::support::random;
 use crate::support::stats::rounded;
 
-/// With more of a group's spread-out rows unexplained, a noisy fit in it may be a look-alike.
-const DOUBTFUL_SHARE: f64 = 0.15;
-const DOUBTFUL_M: f64 = 1.0;
-const PICTURED_ROWS: usize = 4000;
-
-/// One scan in one group, with the rows that are its returns.
-struct Piece<'a> {
-    seen: Seen,
-    found: &'a Found,
-    rows: Vec<u32>,
-}
-
-struct Assembly<'a> {
-    attributor: &'a Attributor<'a>,
-    solver: &'a Solver<'a>,
-    origins: Vec<Option<CloudOrigins<'a>>>,
-    sample: SampleRow,
-    present: Seen,
-}
-
-pub fn assemble(
-    attributor: &Attributor,
-    layout: &Layout,
-    name: &str,
-    solver: &Solver,
-) -> Attribution {
-    let (dataset, named) = (solver.candidates.dataset(), solver.named);
-    let mut pieces = Vec::from_iter(solver.groups.iter().flat_map(pieces));
-    let mut sample = SampleRow {
-        file: Some(name.into()),
-        arrays: layout.arrays.clone(),
-        ..SampleRow::default()
-    };
-    let mut seen = pieces.iter().map(|piece| piece.seen).collect_vec();
-    let slots = Vec::from_iter(
-        layout
-            .clouds
-            .iter()
-            .enumerate()
-            .flat_map(|(cloud, own)| own.label_ranks().map(move |label| (cloud, label))),
-    );
-    if let Some(stated) = &layout.stated_matrices {
-        seen = matrices::apply(stated, &slots, &seen);
-    } else if let Some((family, mapped)) =
-        matrices::find(&layout.other_matrices, &slots, &seen, attributor.max_target_error_m)
-    {
-        (sample.unnamed_matrices, seen) = (family.names.clone(), mapped);
-    }
-    pieces.iter_mut().zip(&seen).for_each(|(piece, seen)| piece.seen = *seen);
-
-    let choice = present::choose(&seen, &layout.clouds, named, dataset);
-    let present = choice.as_ref().map(|choice| seen[choice.part]);
-    let present_frame = present.map(|own| own.frame).or(named.present());
-    let is_later = |own: &Seen| present_frame.is_some_and(|frame| own.frame > frame);
-    let has_later_scans = |cloud| seen.iter().any(|own| own.cloud == cloud && is_later(own));
-    let is_one_scan = |cloud| {
-        let is_done = solver.groups.iter().all(|group| {
-            group.cloud != cloud || group.found.is_empty() || group.missed_share() < DOUBTFUL_SHARE
-        });
-        is_done && seen.iter().filter(|own| own.cloud == cloud).map(|own| own.frame).all_equal()
-    };
-    let origins = origins::resolve(
-        &layout.clouds,
-        &layout.origin_tables,
-        &seen,
-        has_later_scans,
-        is_one_scan,
-    );
-    sample.clouds = Vec::from_iter(
-        (0..layout.clouds.len())
-            .map(|cloud| cloud_row(solver, cloud, &seen, present_frame, origins[cloud].as_ref())),
-    );
-    let has_twin = choice.as_ref().is_some_and(|choice| choice.has_twin);
-    sample.clouds.iter_mut().for_each(|cloud| cloud.has_twins |= has_twin);
-    roles::assign(&layout.clouds, &mut sample.clouds);
-    sample.note_origins(layout.origin_tables.iter().map(|table| table.name.as_str()));
-    sample.present = present_frame.map(|frame| dataset.frame(frame).scan.clone());
-    sample.is_matched = present.is_some();
-    sample.present_is_a_guess = choice.as_ref().is_some_and(|choice| choice.is_a_guess);
-
-    let in_targets = seen
-        .iter()
-        .filter(|own| sample.clouds[own.cloud].is_target())
-        .map(|own| own.frame)
-        .collect_vec();
-    let is_sure = !in_targets.is_empty() && !sample.clouds.iter().any(|cloud| cloud.has_twins);
-    let absent = named.futures.iter().find(|frame| is_sure && !in_targets.contains(frame));
-    sample.absent_future = absent.map(|&frame| dataset.frame(frame).scan.clone());
-
-    let unexplained =
-        random::spread(&tally::left_over(solver.groups.iter()), PICTURED_ROWS).copied().collect();
-    let mut attribution = Attribution {
-        sample,
-        present: None,
-        parts: Vec::new(),
-        scale: 1.0,
-        unexplained,
-        fingerprint: None,
-    };
-    let Some(present_frame) = present_frame else { return attribution };
-    let placeholder = || Seen {
-        frame: present_frame,
-        cloud: 0,
-        label: None,
-        stored_from_scan: Transform::IDENTITY,
-        emitted_from_scan: Transform::IDENTITY,
-        world_from_scan: Transform::IDENTITY,
-        precision_m: 0.0,
-        rows: 0,
-    };
-    let assembly = Assembly {
-        attributor,
-        solver,
-        origins,
-        sample: attribution.sample,
-        present: present.unwrap_or_else(placeholder),
-    };
-    if let Some(choice) = choice {
-        let mut parts =
-            joined(&pieces, choice.part).into_iter().filter_map(|pieces| assembly.part(&pieces));
-        attribution.present = parts.next();
-        attribution.parts = parts.collect();
-        attribution.scale = assembly.present.emitted_from_scan.scale();
-    } else {
-        attribution.present = assembly.unmatched_part(present_frame, 0);
-    }
-    attribution.parts.retain(|part| assembly.says_something(part));
-    attribution.parts.extend(assembly.unmatched_future(&attribution.parts));
-    if attribution.parts.is_empty() && assembly.sample.is_matched {
-        // The present's own rays and origins still need a row.
-        attribution.parts.extend(attribution.present.clone());
-    }
-    attribution.parts.sort_by_key(|part| (part.frame, part.cloud));
-    attribution.sample = assembly.sample;
-    attribution
-}
-
-fn pieces(group: &Group) -> Vec<Piece<'_>> {
-    let is_doubtful = group.open.is_some() && group.missed_share() > DOUBTFUL_SHARE;
-    let piece = |found: &'_ Found| {
-        let seen = Seen::of(group, found);
-        let doubt_m =
-            if is_doubtful && found.fit.noise == Noise::Scattered { DOUBTFUL_M } else { 0.0 };
-        Seen { precision_m: seen.precision_m.max(doubt_m), ..seen }
-    };
-    let mut pieces = Vec::from_iter(group.found.iter().map(|found| Piece {
-        seen: piece(found),
-        found,
-        rows: Vec::new(),
-    }));
-    for (&row, owner) in group.rows.iter().zip(&group.owners) {
-        if let Owner::Return(index) = owner {
-            pieces[usize::from(*index)].rows.push(row);
-        }
-    }
-    pieces.iter_mut().for_each(|piece| piece.seen.rows = piece.rows.len());
-    pieces
-}
-
-/// The pieces of each part, starting with the present's. One scan may be in several groups.
-fn joined<'a>(pieces: &'a [Piece<'a>], present: usize) -> Vec<Vec<&'a Piece<'a>>> {
-    let mut parts: Vec<Vec<&Piece>> = vec![vec![&pieces[present]]];
-    for (_, piece) in pieces.iter().enumerate().filter(|(index, _)| *index != present) {
-        let own = &piece.seen;
-        let is_same = |other: &Seen| {
-            let tolerance_m = 4.0 * (own.precision_m + other.precision_m).min(0.02);
-            (own.cloud, own.frame) == (other.cloud, other.frame)
-                && own.stored_from_scan.gap_m(&other.stored_from_scan) <= tolerance_m
-                && own.emitted_from_scan.gap_m(&other.emitted_from_scan) <= tolerance_m
-        };
-        match parts.iter_mut().find(|part| is_same(&part[0].seen)) {
-            Some(part) => part.push(piece),
-            None => parts.push(vec![piece]),
-        }
-    }
-    parts
-}
-
-fn cloud_row(
-    solver: &Solver,
-    index: usize,
-    seen: &[Seen],
-    present: Option<FrameId>,
-    origins: Option<&CloudOrigins>,
-) -> CloudRow {
-    let (cloud, dataset) = (&solver.clouds[index], solver.candidates.dataset());
-    let groups = solver.groups.iter().zip((0..).map(|group| solver.fits_the_scene(group)));
-    let counted =
-        tally::count(cloud, &groups.filter(|(group, _)| group.cloud == index).collect_vec());
-    let seen = seen.iter().filter(|own| own.cloud == index).copied().collect_vec();
-    let horizon =
-        |own: &Seen| {
-            Some(dataset.horizon(
-                present.filter(|present| present.sequence == own.frame.sequence)?,
-                own.frame,
-            ))
-        };
-    let labels = cloud
-        .labels
-        .as_ref()
-        .and_then(|labels| Some((labels, time_labels::judge(labels, &seen, counted.has_twins)?)));
-    CloudRow {
-        offsets: seen.iter().sorted_by_key(|own| own.frame).filter_map(horizon).dedup().collect(),
-        has_origins: origins.is_some(),
-        origins: origins.map(|origins| origins.name().into()),
-        label_span_m: labels.as_ref().and_then(|(_, judged)| judged.span_m),
-        labels: labels.as_ref().map(|(labels, _)| labels.name.clone()),
-        labels_rise: labels.as_ref().and_then(|(_, judged)| judged.rise),
-        label_problem: labels.and_then(|(_, judged)| judged.problem),
-        ..counted
-    }
+pub struct Assembly<'a> {
+    pub attributor: &'a Attributor<'a>,
+    pub solver: &'a Solver<'a>,
+    pub origins: &'a [Option<CloudOrigins<'a>>],
+    pub sample: &'a SampleRow,
+    pub present: Seen,
 }
 
 impl Assembly<'_> {
+    /// The present's part, and those that each give a row. `present` is its place among the pieces,
+    /// if it was found.
+    pub fn parts(&self, pieces: &[Piece], present: Option<usize>) -> (Option<Part>, Vec<Part>) {
+        let joined = present.map(|present| joined(pieces, present)).unwrap_or_default();
+        let mut found = joined.iter().filter_map(|pieces| self.part(pieces));
+        let present = found.next().or_else(|| self.unmatched_part(self.present.frame, 0));
+        let mut parts = found.filter(|part| self.says_something(part)).collect_vec();
+        parts.extend(self.unmatched_future(&parts));
+        if parts.is_empty() && self.sample.is_matched {
+            // The present's own rays and origins still need a row.
+            parts.extend(present.clone());
+        }
+        parts.sort_by_key(|part| (part.frame, part.cloud));
+        (present, parts)
+    }
+
     fn part(&self, pieces: &[&Piece]) -> Option<Part> {
         let (Piece { seen, found, .. }, dataset) = (pieces[0], self.solver.candidates.dataset());
         let (cloud, scan) = (&self.solver.clouds[seen.cloud], &found.candidate.scan);

@@ -44,6 +44,11 @@ impl Seen {
         }
     }
 
+    /// Stands for a present that the sample names, and that no row was traced to.
+    pub fn unfound(frame: FrameId) -> Self {
+        Self { frame, cloud: 0, label: None, stored_from_scan: Transform::IDENTITY, emitted_from_scan: Transform::IDENTITY, world_from_scan: Transform::IDENTITY, precision_m: 0.0, rows: 0 }
+    }
+
     /// How far this scan is from where `other` and the poses say that it should be.
     pub fn gap_m(&self, other: &Self) -> f64 {
         let predicted =
@@ -52,6 +57,7 @@ impl Seen {
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Choice {
     /// A place in the list that was chosen from.
     pub part: usize,

@@ -1,6 +1,7 @@
 //! Which clouds the model sees, and which the loss sees.
 
 use super::layout::Cloud;
+use super::layout::names::is_a_place;
 use crate::sample::clouds::{CloudRow, Role};
 
 /// `rows` have their offsets and say whether they have origins.
@@ -8,7 +9,8 @@ pub fn assign(clouds: &[Cloud], rows: &mut [CloudRow]) {
     for (cloud, row) in clouds.iter().zip(rows.iter_mut()) {
         // Where there is only one cloud, a name such as `inputs` does not set it against any other.
         let hinted = cloud.hinted_role.filter(|_| clouds.len() > 1);
-        let is_target = row.has_origins || row.holds_a_later_scan() || row.rows == 0;
+        // An empty cloud in a tuple is a future that was starved.
+        let is_target = row.has_origins || row.holds_a_later_scan() || (row.rows == 0 && is_a_place(&row.name));
         row.role = cloud.stated_role.or(hinted).unwrap_or(if is_target {
             Role::Target
         } else {

@@ -39,8 +39,11 @@ pub fn count(cloud: &Cloud, groups: &[(&Group, bool)]) -> CloudRow {
     let padding_rows = cloud.points.len() - rows;
 
     let hidden = |(group, _): &(&Group, bool)| {
-        let estimate =
-            if group.is_noisy() && group.open.is_some() { group.missed_share() } else { 0.0 };
+        let estimate = match group.open {
+            _ if group.is_doubtful() => 1.0,
+            Some(_) if group.is_noisy() => group.missed_share(),
+            _ => 0.0,
+        };
         (estimate * group.rows.len() as f64).max(group.rows_left() as f64)
     };
     let of_all =

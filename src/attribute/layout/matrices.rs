@@ -4,6 +4,10 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use nalgebra::Matrix4;
 
+use super::Reader;
+use crate::sample::keys;
+use crate::sample::options::covers;
+use crate::support::error::Result;
 use super::view::squeezed;
 use crate::dataset::array::{Array, Kind};
 use crate::geometry::Transform;
@@ -96,4 +100,36 @@ fn patterns(name: &str) -> Vec<String> {
         .filter_map(|(_, run)| run.map(|(at, _)| at).minmax().into_option());
     let starred = numbers.map(|(first, last)| format!("{}*{}", &name[..first], &name[last + 1..]));
     starred.chain([name.to_owned()]).collect()
+}
+
+impl Reader<'_> {
+    pub(super) fn find_matrices(&mut self) -> Result<(Option<Matrices>, Vec<Matrices>)> {
+        let unread = self.unread();
+        let of_a_pair = self
+            .sample
+            .get(keys::PRESENT_FROM_FUTURE)
+            .map(|_| keys::PRESENT_FROM_FUTURE.to_owned());
+        let names = Some(self.options.matrices.clone()).filter(|names| !names.is_empty());
+        let Some(names) = names.or(of_a_pair.map(|key| vec![key])) else {
+            let possible = unread.iter().filter(|(.., array)| is_possible(array));
+            let all = possible
+                .filter_map(|(_, name, array)| Some((*name, read(array).ok()?)))
+                .collect_vec();
+            return Ok((None, families(&all)));
+        };
+        let mut transforms = Vec::new();
+        for pattern in &names {
+            let own = unread.iter().filter(|(_, name, _)| covers(pattern, name));
+            for (index, name, array) in own.sorted_by(|a, b| natord::compare(a.1, b.1)) {
+                transforms.extend(
+                    read(array).map_err(|problem| self.sample.error(name, problem))?,
+                );
+                self.note(*index, "matrices that map the scans");
+            }
+        }
+        let is_of_a_pair = names == [keys::PRESENT_FROM_FUTURE] && transforms.len() == 1;
+        let only_cloud =
+            self.clouds.iter().position(|cloud| is_of_a_pair && cloud.name == keys::FUTURE_POINTS);
+        Ok((Some(Matrices { names, transforms, only_cloud }), Vec::new()))
+    }
 }

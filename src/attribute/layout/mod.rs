@@ -4,7 +4,10 @@ mod clouds;
 mod companions;
 pub mod labels;
 pub mod matrices;
-mod names;
+pub mod names;
+mod keys;
+mod origins;
+mod label_sources;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -20,12 +23,9 @@ use crate::dataset::array::{Array, Kind};
 use crate::geometry::{Point, Transform, Vector, is_real, mapped, narrow, selected};
 use crate::sample::clouds::{NOT_READ, NOT_USED, Role};
 use crate::sample::options::{SampleOptions, covers, lists};
-use crate::sample::{Sample, keys};
+use crate::sample::Sample;
 use crate::support::error::{Error, Result};
 use crate::support::{limits, random, words};
-
-/// The width of the middle nine tenths of a scan.
-const USUAL_EXTENT_M: f64 = 35.0;
 
 pub struct Layout {
     pub clouds: Vec<Cloud>,
@@ -185,245 +185,8 @@ impl<'a> Reader<'a> {
     }
 
     fn is_stated(&self, name: &str) -> bool {
-        keys::OF_A_PAIR.contains(&name)
+        crate::sample::keys::OF_A_PAIR.contains(&name)
             || self.options.roles().iter().any(|(_, patterns)| lists(patterns, name))
     }
 
-    fn check_names(&self) -> Result<()> {
-        let all = || self.sample.arrays.iter().map(|named| named.name.as_str());
-        for (key, patterns) in self.options.roles() {
-            if let Some(absent) =
-                patterns.iter().find(|pattern| !all().any(|name| covers(pattern, name)))
-            {
-                let problem = format!(
-                    "`sample.{key}` names this array, which the sample does not have; {}",
-                    words::suggestion(absent, all())
-                );
-                return Err(self.sample.error(absent, problem));
-            }
-        }
-        // The keys of a sample that was drawn from a dataset are the pipeline's own, not typed for us.
-        let typed = all()
-            .filter(|name| self.sample.get(keys::SCANS_READ_AT).is_none() && !self.is_stated(name));
-        for name in typed
-            .filter(|name| name.len() < 32 && !name.ends_with(|last: char| last.is_ascii_digit()))
-        {
-            let is_near = |key: &&str| {
-                self.sample.get(key).is_none()
-                    && strsim::damerau_levenshtein(&name.to_lowercase(), key) <= 2
-            };
-            if let Some(key) = keys::OF_A_PAIR.into_iter().find(is_near) {
-                return Err(self.sample.error(name, format!("did you mean `{key}`? If not, give this array a role under `[sample]`, or add it to `sample.ignore`")));
-            }
-        }
-        let needs = [
-            (keys::PRESENT_ORIGINS, keys::PRESENT_POINTS),
-            (keys::FUTURE_ID, keys::FUTURE_POINTS),
-            (keys::FUTURE_POINTS, keys::PRESENT_POINTS),
-        ];
-        let is_a_bare_pair = self.sample.get(keys::PRESENT_ID).is_some()
-            && all().all(|name| keys::OF_A_PAIR.contains(&name));
-        match needs.into_iter().find(|(key, needed)| {
-            is_a_bare_pair && self.sample.get(key).is_some() && self.sample.get(needed).is_none()
-        }) {
-            Some((key, needed)) => Err(Error::in_file(
-                &self.sample.path,
-                format!("the key `{needed}` is missing; record it beside `{key}`"),
-            )),
-            None => Ok(()),
-        }
-    }
-
-    fn set_aside_texts(&mut self) -> Result<()> {
-        for (index, named) in self.sample.arrays.iter().enumerate() {
-            let is_an_id = [keys::PRESENT_ID, keys::FUTURE_ID].contains(&named.name.as_str())
-                || lists(self.options.present.as_slice(), &named.name);
-            match named.array() {
-                Err(problem) if self.is_stated(&named.name) => {
-                    return Err(self.sample.error(&named.name, problem));
-                }
-                Err(_) => self.note(index, NOT_READ),
-                Ok(array) if named.name == keys::NOT_STORED => {
-                    self.is_read[index] = true;
-                    let names = array
-                        .texts()
-                        .unwrap_or_default()
-                        .into_iter()
-                        .map(|line| line.split(": ").next().unwrap_or(&line).to_owned());
-                    self.arrays.entry("not stored".into()).or_default().extend(names);
-                }
-                Ok(array)
-                    if is_an_id
-                        || array.kind() == Kind::Text
-                        || (named.name == keys::SCANS && array.kind() == Kind::Integer) =>
-                {
-                    self.note(index, "ids and other text");
-                }
-                Ok(_) => {}
-            }
-        }
-        Ok(())
-    }
-
-    /// Gives the clouds' views, and the arrays that look like an origin for each ray.
-    fn find_clouds(&mut self, small: SmallArrays) -> Result<(Vec<View<'a>>, Vec<usize>)> {
-        let mut possible = Vec::new();
-        for (index, name, array) in self.unread() {
-            let is_input = lists(&self.options.inputs, name)
-                || (name == keys::PRESENT_POINTS && !lists(&self.options.targets, name));
-            let is_target =
-                lists(&self.options.targets, name) || (name == keys::FUTURE_POINTS && !is_input);
-            let role = [
-                (is_input && is_target, Role::Both),
-                (is_input, Role::Input),
-                (is_target, Role::Target),
-            ]
-            .into_iter()
-            .find_map(|(is, role)| is.then_some(role));
-            let is_taken = self.is_stated(name)
-                || names::suggests_origins(name)
-                || matrices::is_possible(&array) && matrices::read(&array).is_ok();
-            // An image or a grid is not worth the walk over its rows.
-            let is_a_grid = array.shape.len() > 2 && array.kind() != Kind::Float;
-            if role.is_none() && (is_taken || is_a_grid || array.shape.len() < 2) {
-                continue;
-            }
-            match View::of(array) {
-                Ok(view) => {
-                    let looks = role
-                        .map_or_else(|| clouds::looks(name, &view, small), |_| Looks::LikeAScene);
-                    self.has_small_arrays |=
-                        looks == Looks::LikeAFewRows && clouds::may_be_a_starved_cloud(name, &view);
-                    possible.push((index, role, view, looks));
-                }
-                Err(problem)
-                    if role.is_some()
-                        || (names::suggests_points(name) && problem.contains("limit")) =>
-                {
-                    return Err(self.sample.error(name, problem));
-                }
-                Err(_) => {}
-            }
-        }
-        let scenes = possible
-            .iter()
-            .filter(|own| own.3 == Looks::LikeAScene)
-            .map(|own| own.2.rows())
-            .collect_vec();
-        let lengths = possible.iter().map(|own| own.2.rows()).counts();
-        let (mut views, mut per_ray) = (Vec::new(), Vec::new());
-        for (index, role, view, looks) in possible {
-            match looks {
-                Looks::LikeAScene => {}
-                Looks::Small if !scenes.contains(&view.rows()) => {}
-                Looks::LikeWholeNumbers
-                    if scenes.is_empty()
-                        || (!self.options.metres_per_unit.is_empty()
-                            && view.array.kind() == Kind::Float) => {}
-                // With no cloud of its length, it is a cloud that was resampled from a few rays.
-                Looks::LikeRayOrigins
-                    if lengths[&view.rows()] == 1 && view.array.kind() == Kind::Float => {}
-                Looks::LikeRayOrigins => {
-                    per_ray.push(index);
-                    continue;
-                }
-                Looks::LikeWholeNumbers => {
-                    self.note(index, "not used (voxel coordinates)");
-                    continue;
-                }
-                Looks::LikeSomethingElse(what)
-                    if view.rows() >= 64 && view.array.kind() != Kind::Flag =>
-                {
-                    self.note(index, &format!("not used ({what})"));
-                    continue;
-                }
-                _ => continue,
-            }
-            self.add_cloud(index, role, &view);
-            views.push(view);
-        }
-        self.convert_units();
-        match self.clouds.len() {
-            0 => Err(Error::in_file(
-                &self.sample.path,
-                format!(
-                    "no array looks like a cloud of points; the key `{}` is missing, and `sample.inputs` names none of those there ({})",
-                    keys::PRESENT_POINTS,
-                    words::some_of(self.sample.arrays.iter().map(|named| &named.name))
-                ),
-            )),
-            count if count > limits::CLOUDS_IN_SAMPLE => Err(Error::in_file(
-                &self.sample.path,
-                format!("it has {count} clouds, over the limit of {}", limits::CLOUDS_IN_SAMPLE),
-            )),
-            _ => Ok((views, per_ray)),
-        }
-    }
-
-    fn add_cloud(&mut self, position: usize, stated_role: Option<Role>, view: &View) {
-        let (name, points) = (
-            self.sample.arrays[position].name.clone(),
-            view.vectors(0..view.rows(), |point| narrow(&point)),
-        );
-        self.is_read[position] = true;
-        self.clouds.push(Cloud {
-            hinted_role: names::suggested_role(&name),
-            name,
-            position,
-            row_shape: view.row_shape.clone(),
-            stated_role,
-            is_padding: points.iter().map(is_padding).collect(),
-            points,
-            labels: None,
-            ray_origins: None,
-            valid: None,
-            metres_from_units: Transform::IDENTITY,
-        });
-    }
-
-    /// A sample may hold some clouds in voxels and others in metres. Those that the unit brings
-    /// nearer to the size of a scene are converted, or else all.
-    fn convert_units(&mut self) {
-        let Some(metres_from_units) = self.options.metres_from_units() else { return };
-        let oddness = |extent_m: f64| (extent_m / USUAL_EXTENT_M).ln().abs();
-        let unit_m = metres_from_units.linear[(0, 0)];
-        let gains = |cloud: &Cloud| {
-            oddness(extent(&cloud.points) * unit_m) < oddness(extent(&cloud.points))
-        };
-        let any_gains = self.clouds.iter().any(gains);
-        for cloud in self.clouds.iter_mut().filter(|cloud| !any_gains || gains(cloud)) {
-            (cloud.points, cloud.metres_from_units) =
-                (mapped(&cloud.points, &metres_from_units), metres_from_units);
-        }
-    }
-
-    fn find_matrices(&mut self) -> Result<(Option<Matrices>, Vec<Matrices>)> {
-        let unread = self.unread();
-        let of_a_pair = self
-            .sample
-            .get(keys::PRESENT_FROM_FUTURE)
-            .map(|_| keys::PRESENT_FROM_FUTURE.to_owned());
-        let names = Some(self.options.matrices.clone()).filter(|names| !names.is_empty());
-        let Some(names) = names.or(of_a_pair.map(|key| vec![key])) else {
-            let possible = unread.iter().filter(|(.., array)| matrices::is_possible(array));
-            let all = possible
-                .filter_map(|(_, name, array)| Some((*name, matrices::read(array).ok()?)))
-                .collect_vec();
-            return Ok((None, matrices::families(&all)));
-        };
-        let mut transforms = Vec::new();
-        for pattern in &names {
-            let own = unread.iter().filter(|(_, name, _)| covers(pattern, name));
-            for (index, name, array) in own.sorted_by(|a, b| natord::compare(a.1, b.1)) {
-                transforms.extend(
-                    matrices::read(array).map_err(|problem| self.sample.error(name, problem))?,
-                );
-                self.note(*index, "matrices that map the scans");
-            }
-        }
-        let is_of_a_pair = names == [keys::PRESENT_FROM_FUTURE] && transforms.len() == 1;
-        let only_cloud =
-            self.clouds.iter().position(|cloud| is_of_a_pair && cloud.name == keys::FUTURE_POINTS);
-        Ok((Some(Matrices { names, transforms, only_cloud }), Vec::new()))
-    }
 }

@@ -1,6 +1,8 @@
 //! What is made of arrays of each shape.
 
 use super::*;
+use crate::geometry::{mapped, narrow};
+use crate::support::random;
 use crate::attribute::testing::{flags, floats, points, sample, simulated};
 use crate::dataset::sequence::FrameId;
 use crate::sample::NamedArray;

@@ -1,0 +1,164 @@
+//! Explains the rows that are no returns of the scans found so far, and decides when a group is done.
+
+use std::rc::Rc;
+use itertools::Itertools;
+use super::candidates::Candidate;
+use super::fit::evidence::REACH_M;
+use super::fit::pairing::Pairer;
+use super::fit::probes::Probes;
+use super::fit::{EXACT_M, Fit, MOST_NOISE_M, Noise};
+use super::pasted;
+use crate::geometry::search::ScanTree;
+use crate::geometry::{Point, Vector, narrow};
+use crate::support::{random, stats};
+use super::assign::{Found, Group, Owner, distances};
+
+/// The mean of the returns in a voxel of up to 0.2 m is this near to one of them.
+const AVERAGES_M: f64 = 0.15;
+
+impl Group {
+    /// Explains what it can of the rows that are left, and closes the group if little remains.
+    pub fn review(&mut self) {
+        let steps = [
+            Self::find_padding,
+            Self::find_queries,
+            Self::widen,
+            Self::find_averages,
+            Self::find_objects,
+            // What the objects hid may be the far tail of the noise.
+            Self::widen,
+        ];
+        self.open = self.probes_of_the_rest();
+        for step in steps {
+            let Some(probes) = self.open.take() else { return };
+            self.open = if step(self, &probes) { self.probes_of_the_rest() } else { Some(probes) };
+        }
+    }
+
+    fn probes_of_the_rest(&self) -> Option<Rc<Probes>> {
+        let is_done = match self.is_noisy() {
+            true => self.rows_left() <= self.rows.len() / 200 && self.missed_share() <= 0.01,
+            false => self.rows_left() <= self.rows.len() / 500,
+        };
+        (!is_done).then(|| Rc::new(Probes::new(&self.points_at(&self.left_over()))))
+    }
+
+    /// Padding that was mapped or augmented with the points is a few rows, each many times over.
+    fn find_padding(&mut self, probes: &Probes) -> bool {
+        let bits = |point: &Point| point.map(f32::to_bits);
+        let mut repeated =
+            probes.first_drawn(1024).iter().map(|probe| bits(&narrow(probe))).counts();
+        repeated.retain(|_, count| *count >= 8);
+        if !(1..=32).contains(&repeated.len()) || (self.found.is_empty() && repeated.len() > 1) {
+            return false;
+        }
+        for row in self.left_over() {
+            if repeated.contains_key(&bits(&self.points()[row])) {
+                self.owners[row] = Owner::Padding;
+            }
+        }
+        true
+    }
+
+    /// Raises the noise radius if nearly all that is left lies just outside it, as another scan's
+    /// rows do not.
+    fn widen(&mut self, probes: &Probes) -> bool {
+        let radii = self.found.iter().map(|found| found.fit.radius_m);
+        let Some(radius_m) = radii.reduce(f64::max).filter(|&radius_m| radius_m < MOST_NOISE_M)
+        else {
+            return false;
+        };
+        let near =
+            Vec::from_iter(distances(&self.found, probes.first_drawn(256)).map(|[first, _]| first));
+        // Pasted objects are mostly out of reach, and have a test of their own.
+        let in_reach = near.iter().filter(|&&first| first < REACH_M).count().max(near.len() / 2);
+        let is_a_tail = |wider_m: &f64| {
+            100 * near.iter().filter(|&first| first <= wider_m).count() >= 88 * in_reach
+        };
+        let wider = [2.0, 4.0].map(|times| (times * radius_m).min(MOST_NOISE_M));
+        self.rows_left() < self.rows.len() / 2
+            && wider.into_iter().filter(is_a_tail).any(|wider_m| self.closes_with(wider_m))
+    }
+
+    /// The mean of a voxel lies between returns. Those are close together near the sensor, so far
+    /// rows stay exact. Another scan's rows are left over as often far away as near.
+    fn find_averages(&mut self, probes: &Probes) -> bool {
+        let left_share = self.rows_left() as f64 / self.rows.len() as f64;
+        let is_between = |[first, second]: &[f64; 2]| *first <= 0.12 && *second <= 0.25;
+        let probes = probes.first_drawn(256);
+        !self.found.is_empty()
+            && !self.is_noisy()
+            && 2 * distances(&self.found, probes).filter(is_between).count() >= probes.len()
+            && self.closes_with_averages(left_share)
+    }
+
+    fn closes_with_averages(&mut self, left_share: f64) -> bool {
+        let was_left =
+            Vec::from_iter(self.spread_rows.iter().map(|&row| self.owners[row] == Owner::Nothing));
+        let before = self.state();
+        let closes = self.closes_with(AVERAGES_M);
+        let judged = self
+            .spread_rows
+            .iter()
+            .zip(was_left)
+            .filter(|(row, _)| self.owners[**row] != Owner::Pasted);
+        let missed_share = stats::mean(judged.map(|(_, was_left)| f64::from(was_left)));
+        let is_near_the_sensor = missed_share.is_some_and(|share| share < 0.8 * left_share);
+        if closes && !is_near_the_sensor {
+            (self.found, self.owners, self.distances) = before;
+        }
+        closes && is_near_the_sensor
+    }
+
+    /// Takes a wider radius only if that leaves nothing but pasted objects. The far rows of another
+    /// scan would still be left.
+    pub fn closes_with(&mut self, radius_m: f64) -> bool {
+        let before = self.state();
+        for index in 0..self.found.len() {
+            self.found[index].fit.radius_m = radius_m;
+            self.assign(index);
+        }
+        let closes = self.probes_of_the_rest().is_none_or(|rest| self.find_objects(&rest));
+        if !closes {
+            (self.found, self.owners, self.distances) = before;
+        }
+        closes
+    }
+
+    pub fn state(&self) -> (Vec<Found>, Vec<Owner>, Vec<f32>) {
+        (self.found.clone(), self.owners.clone(), self.distances.clone())
+    }
+
+    fn find_queries(&mut self, probes: &Probes) -> bool {
+        let Some(index) = self.found.len().checked_sub(1) else { return false };
+        let Found { candidate, fit, .. } = &self.found[index];
+        // Indexing the rays is worth it only if some rows float in free space.
+        let afloat = distances(&self.found, probes.first_drawn(128))
+            .filter(|[first, _]| *first > 0.05)
+            .count();
+        let has_queries = fit.noise != Noise::AlongRays
+            && afloat > 0
+            && candidate.rays().has_queries(probes.first_drawn(512), fit);
+        if has_queries {
+            self.assign_queries(index);
+        }
+        has_queries
+    }
+
+    fn find_objects(&mut self, probes: &Probes) -> bool {
+        let rest = self.left_over();
+        // The rows of a scan lie on the scene's surfaces, even when it is a little misplaced.
+        let probes = probes.first_spread_out(256);
+        let on_surfaces = distances(&self.found, probes).filter(|[first, _]| *first < 0.25).count();
+        let may_be = rest.len() <= self.room_for_objects && 10 * on_surfaces < 6 * probes.len();
+        let Some(is_pasted) = may_be.then(|| pasted::objects(&self.points_at(&rest))).flatten()
+        else {
+            return false;
+        };
+        rest.iter()
+            .zip(is_pasted)
+            .filter(|(_, is)| *is)
+            .for_each(|(&row, _)| self.owners[row] = Owner::Pasted);
+        true
+    }
+}
