@@ -1,33 +1,26 @@
 //! From the scans that were found to the sample's attribution: its matrices, present, origins and roles.
 
-use std::rc::Rc;
-use std::sync::Arc;
-use itertools::Itertools;
-use rustc_hash::{FxBuildHasher, FxHashSet};
-use super::assign::{Found, Group, Owner};
-use super::diagnosis::Explanations;
-use super::fit::Noise;
-use super::layout::{Cloud, Layout};
+use super::layout::Layout;
 use super::origins::{self, CloudOrigins};
+use super::parts::Assembly;
+use super::pieces::pieces;
 use super::present::{self, Seen};
 use super::solve::Solver;
 use super::{Attributor, matrices, roles, tally, time_labels};
-use crate::dataset::pairs::Pair;
 use crate::dataset::sequence::FrameId;
-use crate::geometry::wording::in_words;
-use crate::geometry::{Point, Transform, Vector};
-use crate::sample::attribution::{Attribution, Part, Placing, RayOrigins, Rays, RecordedRow};
-use crate::sample::clouds::{CloudRow, Role, SampleRow};
-use crate::sample::played::augmentation::Augmentation;
-use crate::sample::played::draw::Draw;
+use crate::sample::attribution::Attribution;
+use crate::sample::clouds::{CloudRow, SampleRow};
 use crate::support::random;
-use crate::support::stats::rounded;
-use super::parts::Assembly;
-use super::pieces::pieces;
+use itertools::Itertools;
 
 const PICTURED_ROWS: usize = 4000;
 
-pub fn assemble(attributor: &Attributor, layout: &Layout, name: &str, solver: &Solver) -> Attribution {
+pub fn assemble(
+    attributor: &Attributor,
+    layout: &Layout,
+    name: &str,
+    solver: &Solver,
+) -> Attribution {
     let (dataset, named) = (solver.candidates.dataset(), solver.named);
     let mut pieces = Vec::from_iter(solver.groups.iter().flat_map(pieces));
     let stored = pieces.iter().map(|piece| piece.seen).collect_vec();
@@ -74,9 +67,15 @@ pub fn assemble(attributor: &Attributor, layout: &Layout, name: &str, solver: &S
     }
 }
 
-fn cloud_origins<'a>(layout: &'a Layout, solver: &Solver, seen: &[Seen], present: Option<FrameId>) -> Vec<Option<CloudOrigins<'a>>> {
+fn cloud_origins<'a>(
+    layout: &'a Layout,
+    solver: &Solver,
+    seen: &[Seen],
+    present: Option<FrameId>,
+) -> Vec<Option<CloudOrigins<'a>>> {
     let frames = |cloud| seen.iter().filter(move |own| own.cloud == cloud).map(|own| own.frame);
-    let has_later_scans = |cloud| present.is_some_and(|present| frames(cloud).any(|own| own > present));
+    let has_later_scans =
+        |cloud| present.is_some_and(|present| frames(cloud).any(|own| own > present));
     let is_one_scan = |cloud| {
         let mut groups = solver.groups.iter().filter(|group| group.cloud == cloud);
         frames(cloud).all_equal() && !groups.any(|group| group.is_partly_traced())
@@ -126,4 +125,3 @@ fn cloud_row(
         ..counted
     }
 }
-

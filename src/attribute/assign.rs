@@ -8,10 +8,10 @@ use super::candidates::Candidate;
 use super::fit::evidence::REACH_M;
 use super::fit::pairing::Pairer;
 use super::fit::probes::Probes;
-use super::fit::{EXACT_M, Fit, MOST_NOISE_M, Noise};
+use super::fit::{EXACT_M, Fit, Noise};
 use super::pasted;
 use crate::geometry::search::ScanTree;
-use crate::geometry::{Point, Vector, narrow};
+use crate::geometry::{Point, Vector};
 use crate::support::{random, stats};
 
 /// A scan that was found in a group.
@@ -111,7 +111,8 @@ impl Group {
 
     /// A noisy fit in a group that is partly traced may be a look-alike, so it vouches for no row.
     pub fn is_doubtful(&self) -> bool {
-        self.is_partly_traced() && self.found.iter().any(|found| found.fit.noise == Noise::Scattered)
+        self.is_partly_traced()
+            && self.found.iter().any(|found| found.fit.noise == Noise::Scattered)
     }
 
     pub fn pasted_rows(&self) -> usize {

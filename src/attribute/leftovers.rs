@@ -1,17 +1,14 @@
 //! Explains the rows that are no returns of the scans found so far, and decides when a group is done.
 
-use std::rc::Rc;
-use itertools::Itertools;
-use super::candidates::Candidate;
-use super::fit::evidence::REACH_M;
-use super::fit::pairing::Pairer;
-use super::fit::probes::Probes;
-use super::fit::{EXACT_M, Fit, MOST_NOISE_M, Noise};
-use super::pasted;
-use crate::geometry::search::ScanTree;
-use crate::geometry::{Point, Vector, narrow};
-use crate::support::{random, stats};
 use super::assign::{Found, Group, Owner, distances};
+use super::fit::evidence::REACH_M;
+use super::fit::probes::Probes;
+use super::fit::{MOST_NOISE_M, Noise};
+use super::pasted;
+use crate::geometry::{Point, narrow};
+use crate::support::stats;
+use itertools::Itertools;
+use std::rc::Rc;
 
 /// The mean of the returns in a voxel of up to 0.2 m is this near to one of them.
 const AVERAGES_M: f64 = 0.15;

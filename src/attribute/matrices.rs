@@ -18,7 +18,9 @@ type Slot = (usize, Option<usize>);
 /// config does not name those.
 pub fn mapped(layout: &Layout, stored: &[Seen], gate_m: f64) -> (Vec<Seen>, Vec<String>) {
     let clouds = layout.clouds.iter().enumerate();
-    let slots = clouds.flat_map(|(cloud, own)| own.label_ranks().map(move |label| (cloud, label))).collect_vec();
+    let slots = clouds
+        .flat_map(|(cloud, own)| own.label_ranks().map(move |label| (cloud, label)))
+        .collect_vec();
     if let Some(stated) = &layout.stated_matrices {
         return (apply(stated, &slots, stored), Vec::new());
     }

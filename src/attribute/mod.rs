@@ -6,16 +6,16 @@
 
 mod assemble;
 mod assign;
-mod leftovers;
-mod pieces;
 mod candidates;
 mod diagnosis;
 pub mod fit;
 pub mod layout;
+mod leftovers;
 mod matrices;
 mod origins;
 mod parts;
 mod pasted;
+mod pieces;
 mod present;
 mod queries;
 mod roles;

@@ -128,7 +128,7 @@ fn tie<'a>(
     match indexed {
         Some(rows) if table.is_named => Some((false, CloudOrigins::EachLabel(name, rows))),
         _ => (table.is_named || rows.len() == 1 || rows.len() == scans)
-            .then(|| (rows.len() == scans, CloudOrigins::Nearest(name, rows))),
+            .then_some((rows.len() == scans, CloudOrigins::Nearest(name, rows))),
     }
 }
 

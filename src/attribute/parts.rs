@@ -6,24 +6,21 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::assign::{Found, Group, Owner};
-use super::pieces::{DOUBTFUL_M, Piece, joined};
+use super::Attributor;
 use super::diagnosis::Explanations;
-use super::fit::Noise;
-use super::layout::{Cloud, Layout};
+use super::layout::Cloud;
 use super::origins::{self, CloudOrigins};
-use super::present::{self, Seen};
+use super::pieces::{DOUBTFUL_M, Piece, joined};
+use super::present::Seen;
 use super::solve::Solver;
-use super::{Attributor, matrices, roles, tally, time_labels};
 use crate::dataset::pairs::Pair;
 use crate::dataset::sequence::FrameId;
 use crate::geometry::wording::in_words;
 use crate::geometry::{Point, Transform, Vector};
-use crate::sample::attribution::{Attribution, Part, Placing, RayOrigins, Rays, RecordedRow};
+use crate::sample::attribution::{Part, Placing, RayOrigins, Rays, RecordedRow};
 use crate::sample::clouds::{CloudRow, Role, SampleRow};
 use crate::sample::played::augmentation::Augmentation;
 use crate::sample::played::draw::Draw;
-use crate::support::random;
 use crate::support::stats::rounded;
 
 pub struct Assembly<'a> {

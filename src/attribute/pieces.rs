@@ -16,8 +16,7 @@ pub struct Piece<'a> {
 pub fn pieces(group: &Group) -> Vec<Piece<'_>> {
     let piece = |found: &'_ Found| {
         let seen = Seen::of(group, found);
-        let doubt_m =
-            if group.is_doubtful() { DOUBTFUL_M } else { 0.0 };
+        let doubt_m = if group.is_doubtful() { DOUBTFUL_M } else { 0.0 };
         Seen { precision_m: seen.precision_m.max(doubt_m), ..seen }
     };
     let mut pieces = Vec::from_iter(group.found.iter().map(|found| Piece {
@@ -52,4 +51,3 @@ pub fn joined<'a>(pieces: &'a [Piece<'a>], present: usize) -> Vec<Vec<&'a Piece<
     }
     parts
 }
-

@@ -46,7 +46,16 @@ impl Seen {
 
     /// Stands for a present that the sample names, and that no row was traced to.
     pub fn unfound(frame: FrameId) -> Self {
-        Self { frame, cloud: 0, label: None, stored_from_scan: Transform::IDENTITY, emitted_from_scan: Transform::IDENTITY, world_from_scan: Transform::IDENTITY, precision_m: 0.0, rows: 0 }
+        Self {
+            frame,
+            cloud: 0,
+            label: None,
+            stored_from_scan: Transform::IDENTITY,
+            emitted_from_scan: Transform::IDENTITY,
+            world_from_scan: Transform::IDENTITY,
+            precision_m: 0.0,
+            rows: 0,
+        }
     }
 
     /// How far this scan is from where `other` and the poses say that it should be.

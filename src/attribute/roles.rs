@@ -10,7 +10,8 @@ pub fn assign(clouds: &[Cloud], rows: &mut [CloudRow]) {
         // Where there is only one cloud, a name such as `inputs` does not set it against any other.
         let hinted = cloud.hinted_role.filter(|_| clouds.len() > 1);
         // An empty cloud in a tuple is a future that was starved.
-        let is_target = row.has_origins || row.holds_a_later_scan() || (row.rows == 0 && is_a_place(&row.name));
+        let is_target =
+            row.has_origins || row.holds_a_later_scan() || (row.rows == 0 && is_a_place(&row.name));
         row.role = cloud.stated_role.or(hinted).unwrap_or(if is_target {
             Role::Target
         } else {

@@ -100,6 +100,8 @@ def run_commands(folder, lines):
     for line in lines:
         if "| parallel" in line:
             program("parallel")
+        if line.startswith("pdflatex"):
+            program("pdflatex")
         if not line.startswith(NOT_RUN):
             done = subprocess.run(
                 ["bash", "-c", line], cwd=folder, env=environment, capture_output=True, text=True

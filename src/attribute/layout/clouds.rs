@@ -4,14 +4,14 @@ use itertools::Itertools;
 
 use super::view::{View, some_rows};
 use super::{Cloud, Reader, SmallArrays, extent, is_padding, matrices, names};
+use crate::attribute::fit::probes::SMALLEST_SCENE_M;
+use crate::dataset::array::Kind;
+use crate::geometry::{Point, Transform, mapped, narrow};
 use crate::sample::clouds::Role;
 use crate::sample::keys;
 use crate::sample::options::lists;
 use crate::support::error::{Error, Result};
 use crate::support::{limits, words};
-use crate::attribute::fit::probes::SMALLEST_SCENE_M;
-use crate::dataset::array::Kind;
-use crate::geometry::{Point, Transform, mapped, narrow};
 
 /// A shorter array is a cloud only if its name says so.
 const FEWEST_ROWS: usize = 64;
@@ -58,7 +58,8 @@ pub fn looks(name: &str, view: &View, small: SmallArrays) -> Looks {
     } else if is_image && (shape[shape.len() - 2] > MOST_BEAMS || is_a_picture(&points)) {
         Looks::LikeSomethingElse("images")
     } else if 16 * distinct <= points.len().max(1)
-        && view.channels <= 4 && (!names::suggests_points(name) || names::suggests_origins(name))
+        && view.channels <= 4
+        && (!names::suggests_points(name) || names::suggests_origins(name))
     {
         Looks::LikeRayOrigins
     } else if !points.is_empty() && points.as_flattened().iter().all(|value| value.fract() == 0.0) {
@@ -97,7 +98,10 @@ fn are_boxes(view: &View) -> bool {
 
 impl<'a> Reader<'a> {
     /// Gives the clouds' views, and the arrays that look like an origin for each ray.
-    pub(super) fn find_clouds(&mut self, small: SmallArrays) -> Result<(Vec<View<'a>>, Vec<usize>)> {
+    pub(super) fn find_clouds(
+        &mut self,
+        small: SmallArrays,
+    ) -> Result<(Vec<View<'a>>, Vec<usize>)> {
         let mut possible = Vec::new();
         for (index, name, array) in self.unread() {
             let is_input = lists(&self.options.inputs, name)
@@ -112,7 +116,8 @@ impl<'a> Reader<'a> {
             .into_iter()
             .find_map(|(is, role)| is.then_some(role));
             // `origin_coord` and the like may hold the original points.
-            let may_be_a_copy = names::has(name, "point pts coord") && array.size() > 3 * FEWEST_ROWS;
+            let may_be_a_copy =
+                names::has(name, "point pts coord") && array.size() > 3 * FEWEST_ROWS;
             let is_taken = self.is_stated(name)
                 || (names::suggests_origins(name) && !may_be_a_copy)
                 || matrices::is_possible(&array) && matrices::read(&array).is_ok();
@@ -123,8 +128,8 @@ impl<'a> Reader<'a> {
             }
             match View::of(array) {
                 Ok(view) => {
-                    let looks = role
-                        .map_or_else(|| looks(name, &view, small), |_| Looks::LikeAScene);
+                    let looks =
+                        role.map_or_else(|| looks(name, &view, small), |_| Looks::LikeAScene);
                     self.has_small_arrays |=
                         looks == Looks::LikeAFewRows && may_be_a_starved_cloud(name, &view);
                     possible.push((index, role, view, looks));

@@ -2,11 +2,9 @@
 
 use itertools::Itertools;
 
-use super::labels::{Labels, MOST_LABELS_BESIDE_XYZ, Trial};
-use super::view::{View, squeezed};
-use super::{Cloud, OriginTable, Reader, names};
+use super::view::squeezed;
+use super::{Cloud, Reader, names};
 use crate::dataset::array::{Array, Kind};
-use crate::geometry::{Vector, is_real, narrow};
 use crate::sample::keys;
 use crate::sample::options::lists;
 use crate::support::error::Result;
@@ -143,7 +141,6 @@ impl Reader<'_> {
         }
         Ok(())
     }
-
 }
 
 fn flags(array: &Array) -> Result<Vec<bool>, String> {
@@ -153,4 +150,3 @@ fn flags(array: &Array) -> Result<Vec<bool>, String> {
         None => Ok(numbers.iter().map(|&flag| flag == 1.0).collect()),
     }
 }
-

@@ -1,18 +1,12 @@
 //! Checks a sample's keys, and sets aside the arrays that hold text.
 
-use indexmap::IndexMap;
-use itertools::Itertools;
-use super::labels::Labels;
-use super::matrices::Matrices;
-use super::view::View;
-use crate::dataset::array::{Array, Kind};
-use crate::geometry::{Point, Transform, Vector, is_real, mapped, narrow, selected};
-use crate::sample::clouds::{NOT_READ, NOT_USED, Role};
-use crate::sample::options::{SampleOptions, covers, lists};
-use crate::sample::{Sample, keys};
-use crate::support::error::{Error, Result};
-use crate::support::{limits, random, words};
 use super::Reader;
+use crate::dataset::array::Kind;
+use crate::sample::clouds::NOT_READ;
+use crate::sample::keys;
+use crate::sample::options::{covers, lists};
+use crate::support::error::{Error, Result};
+use crate::support::words;
 
 impl Reader<'_> {
     pub(super) fn check_names(&self) -> Result<()> {

@@ -1,15 +1,11 @@
 //! Finds where each cloud's labels are.
 
-use itertools::Itertools;
 use super::labels::{Labels, MOST_LABELS_BESIDE_XYZ, Trial};
-use super::view::{View, squeezed};
-use super::{Cloud, OriginTable, Reader, names};
-use crate::dataset::array::{Array, Kind};
-use crate::geometry::{Vector, is_real, narrow};
-use crate::sample::keys;
+use super::view::View;
+use super::{Cloud, Reader, names};
 use crate::sample::options::lists;
 use crate::support::error::Result;
-use crate::support::words::{joined, some_of};
+use itertools::Itertools;
 
 impl Reader<'_> {
     /// Gives each cloud the likeliest of its possible labels. `views` are the clouds' own arrays.
@@ -132,4 +128,3 @@ fn hot_columns(values: &[f64], columns: usize) -> Option<Vec<f64>> {
     };
     values.chunks(columns).map(hot).collect()
 }
-

@@ -5,13 +5,13 @@ use itertools::Itertools;
 use nalgebra::Matrix4;
 
 use super::Reader;
-use crate::sample::keys;
-use crate::sample::options::covers;
-use crate::support::error::Result;
 use super::view::squeezed;
 use crate::dataset::array::{Array, Kind};
 use crate::geometry::Transform;
 use crate::geometry::transform::upper_rows;
+use crate::sample::keys;
+use crate::sample::options::covers;
+use crate::support::error::Result;
 use crate::support::limits;
 
 /// ViDAR has dozens of camera matrices, each of which is tried.
@@ -121,9 +121,7 @@ impl Reader<'_> {
         for pattern in &names {
             let own = unread.iter().filter(|(_, name, _)| covers(pattern, name));
             for (index, name, array) in own.sorted_by(|a, b| natord::compare(a.1, b.1)) {
-                transforms.extend(
-                    read(array).map_err(|problem| self.sample.error(name, problem))?,
-                );
+                transforms.extend(read(array).map_err(|problem| self.sample.error(name, problem))?);
                 self.note(*index, "matrices that map the scans");
             }
         }

@@ -2,12 +2,12 @@
 
 mod clouds;
 mod companions;
+mod keys;
+mod label_sources;
 pub mod labels;
 pub mod matrices;
 pub mod names;
-mod keys;
 mod origins;
-mod label_sources;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -15,17 +15,15 @@ mod view;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use self::clouds::Looks;
 use self::labels::Labels;
 use self::matrices::Matrices;
-use self::view::View;
-use crate::dataset::array::{Array, Kind};
-use crate::geometry::{Point, Transform, Vector, is_real, mapped, narrow, selected};
-use crate::sample::clouds::{NOT_READ, NOT_USED, Role};
-use crate::sample::options::{SampleOptions, covers, lists};
+use crate::dataset::array::Array;
+use crate::geometry::{Point, Transform, Vector, is_real, selected};
 use crate::sample::Sample;
-use crate::support::error::{Error, Result};
-use crate::support::{limits, random, words};
+use crate::sample::clouds::{NOT_USED, Role};
+use crate::sample::options::{SampleOptions, lists};
+use crate::support::error::Result;
+use crate::support::random;
 
 pub struct Layout {
     pub clouds: Vec<Cloud>,
@@ -188,5 +186,4 @@ impl<'a> Reader<'a> {
         crate::sample::keys::OF_A_PAIR.contains(&name)
             || self.options.roles().iter().any(|(_, patterns)| lists(patterns, name))
     }
-
 }

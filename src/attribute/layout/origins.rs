@@ -1,15 +1,12 @@
 //! Finds the arrays that hold ray origins.
 
-use itertools::Itertools;
-use super::labels::{Labels, MOST_LABELS_BESIDE_XYZ, Trial};
-use super::view::{View, squeezed};
+use super::view::View;
 use super::{Cloud, OriginTable, Reader, names};
 use crate::dataset::array::{Array, Kind};
 use crate::geometry::{Vector, is_real, narrow};
 use crate::sample::keys;
 use crate::sample::options::lists;
 use crate::support::error::Result;
-use crate::support::words::{joined, some_of};
 
 /// No loader has more scans in a cloud, so a longer list of origins is one for each ray.
 const MOST_ORIGINS: usize = 256;

@@ -1,11 +1,11 @@
 //! What is made of arrays of each shape.
 
 use super::*;
-use crate::geometry::{mapped, narrow};
-use crate::support::random;
 use crate::attribute::testing::{flags, floats, points, sample, simulated};
 use crate::dataset::sequence::FrameId;
+use crate::geometry::{mapped, narrow};
 use crate::sample::NamedArray;
+use crate::support::random;
 
 const ROWS: usize = 2048;
 

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     when: "Over 20% of the valid rays end within `dataset.min_range_m` of the sensor. Over 5% is a warning.",
     why: "Those returns are from the car itself: up to 42% of a nuScenes scan. They spend the ray \
         budget on teaching that the space around the future sensor is occupied.",
-    mend: "Drop near returns in the scan's own frame, before mapping (`rays.min_range_m`).",
+    mend: "Drop near returns in the scan's own frame, before mapping. A config declares that with `rays.min_range_m`.",
     test: hit_ego,
 };
 
