@@ -23,47 +23,7 @@ scan: samples/LIDAR_TOP/simulated__LIDAR_TOP__1533100000500000.pcd.bin
 mend: Put each origin through every transform that its points go through, in the same order.</failure>
     </testcase>
     <testcase classname="lidar-audit.nuscenes.declared" name="evidence"/>
-    <system-out>../sample_scans/nuscenes (nuscenes): measured 13 of 13 pairs in 2 sequences.
-
-Future rays
-  convention    candidates  sampled  valid  share       95% CI  pairs  starved
-  none                7064     6144   5403  87.9%  85.4%-90.9%     13        0
-* as-inspected        7064     6144      0   0.0%    0.0%-0.0%     13       13
-  corrected           7064     6144   5382  87.6%  85.0%-90.7%     13        0
-  Rays for each pair, mean over pairs. Share is valid over sampled. Offset 1. 13 pairs, declared
-  evidence. The mask is endpoint, and the pipeline&apos;s row is as-inspected. * marks the gated row.
-
-Distance to the present scan
-                        worst pair (m)  -------------- mean over pairs (m) --------------
-  convention            all  structure    all       95% CI  structure       95% CI  pairs
-  none                0.480      0.622  1.001  0.443-1.480      1.444  0.511-2.244     13
-* as-inspected         1666       1666   1661    1660-1662       1661    1660-1662     13
-  corrected           0.356      0.284  0.480  0.324-0.613      0.354  0.241-0.452     13
-  static-scene floor    n/a        n/a  0.229          n/a      0.183          n/a      2
-  Mean distance in metres from a future return to the nearest present one; lower is better.
-  Structure leaves out the ground, whose rings travel with the sensor. The floor is the corrected
-  distance while the car stands. Offset 1. 13 pairs, declared evidence. The worst pair is
-  samples/LIDAR_TOP/simulated__LIDAR_TOP__1533103601000000.pcd.bin at offset 1 (1.50 m, 0.1
-  degrees). * marks the gated row.
-
-Pose error
-                ------- target error (m) -------  - mean of the mapping&apos;s error -
-  convention     mean       95% CI    p95    max  translation (m)  rotation (deg)
-  none          2.907  1.249-4.327  5.368  5.403            2.192            3.87
-* as-inspected   1725    1722-1729   1730   1730             1726           62.03
-  corrected     0.000  0.000-0.000  0.000  0.000            0.000            0.00
-  How far the future is from where the dataset&apos;s poses put it, over pairs; lower is better. Offset
-  1. 13 pairs, declared evidence. * marks the gated row.
-
-Ray origins
-           ------- origin error (m) -------
-  scan      mean       95% CI    p95    max  pairs  over gate
-  present  0.762  0.711-0.805  1.399  1.573     13         13
-  future    2049    1947-2168   3475   3517     13         13
-  Metres from a ray origin to the sensor, carried as its scan&apos;s points were, over pairs. 13 pairs,
-  declared evidence. Gate: 0.1 m.
-
-error[future-misplaced]
+    <system-out>error[future-misplaced]
   In 13 of 13 pairs the future&apos;s targets are over 0.1 m out of place: 1725.109 m on average in
   those, and 1729.969 m in the worst, which is off by 1730.486 m of translation and 24.79 degrees of
   rotation. The convention `as-inspected` has `world-inverse-only`. This starves the loss too: 13 of
@@ -87,7 +47,16 @@ note[code-not-observed]
   This audits what the config says. The pipeline&apos;s code was not run.
   mend    To audit the code itself, record its samples and pass `--recording DIR`.
 
-FAIL on declared evidence: 13 pairs, 2 errors. Not checked: the pipeline&apos;s code.
+Checks of the convention as-inspected (guess)
+  check     result                  figure            mean  worst       gate
+  rays      fail: future-misplaced  valid share       0.0%   0.0%  min 25.0%
+  distance  fail: future-misplaced  target error (m)  1725   1730  max 0.100
+  origins   fail: origin-misplaced  origin error (m)  1025   3517  max 0.100
+  Measured 13 of 13 pairs, in 2 of 2 sequences of ../sample_scans/nuscenes (nuscenes). Registration
+  judged the poses of 13 of 13 pairs. The rays are starved in 13 pairs.
+  A convention marked (guess) was inferred from a reported symptom, and not read from code.
+
+FAIL on declared evidence: 13 pairs, 2 errors. Checked: rays, distance, origins. Not checked: the pipeline&apos;s code.
 </system-out>
   </testsuite>
 </testsuites>

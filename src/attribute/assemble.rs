@@ -110,10 +110,14 @@ fn cloud_row(
                 own.frame,
             ))
         };
-    let labels = cloud
-        .labels
-        .as_ref()
-        .and_then(|labels| Some((labels, time_labels::judge(labels, &seen, counted.has_twins)?)));
+    let labels = cloud.labels.as_ref().and_then(|labels| {
+        Some((
+            labels,
+            time_labels::judge(labels, &seen, counted.has_twins, |frame| {
+                dataset.frame(frame).is_keyframe
+            })?,
+        ))
+    });
     CloudRow {
         offsets: seen.iter().sorted_by_key(|own| own.frame).filter_map(horizon).dedup().collect(),
         has_origins: origins.is_some(),

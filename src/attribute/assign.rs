@@ -111,8 +111,7 @@ impl Group {
 
     /// A noisy fit in a group that is partly traced may be a look-alike, so it vouches for no row.
     pub fn is_doubtful(&self) -> bool {
-        self.is_partly_traced()
-            && self.found.iter().any(|found| found.fit.noise == Noise::Scattered)
+        self.is_partly_traced() && self.found.iter().any(|found| found.fit.noise != Noise::None)
     }
 
     pub fn pasted_rows(&self) -> usize {
@@ -144,7 +143,7 @@ impl Group {
     pub fn raise_noise(&mut self, index: usize, radius_m: f64) -> bool {
         let before = self.rows_left();
         let fit = &mut self.found[index].fit;
-        fit.radius_m = fit.radius_m.max(radius_m);
+        fit.radius_m = radius_m.clamp(fit.radius_m, 4.0 * fit.radius_m);
         self.assign(index);
         let has_explained = self.rows_left() < before;
         self.review();
@@ -157,7 +156,7 @@ impl Group {
         self.assign(self.found.len() - 1);
     }
 
-    fn assign_anew(&mut self) {
+    pub fn assign_anew(&mut self) {
         self.owners.fill(Owner::Nothing);
         self.distances.fill(f32::INFINITY);
         (0..self.found.len()).for_each(|index| self.assign(index));

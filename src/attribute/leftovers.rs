@@ -5,8 +5,9 @@ use super::fit::evidence::REACH_M;
 use super::fit::probes::Probes;
 use super::fit::{MOST_NOISE_M, Noise};
 use super::pasted;
+use crate::geometry::widen;
 use crate::geometry::{Point, narrow};
-use crate::support::stats;
+use crate::support::{random, stats};
 use itertools::Itertools;
 use std::rc::Rc;
 
@@ -86,7 +87,18 @@ impl Group {
         !self.found.is_empty()
             && !self.is_noisy()
             && 2 * distances(&self.found, probes).filter(is_between).count() >= probes.len()
+            && self.is_thinned()
             && self.closes_with_averages(left_share)
+    }
+
+    /// Averaging leaves few returns exact that have another right beside them.
+    fn is_thinned(&self) -> bool {
+        let exact =
+            self.owners.iter().positions(|owner| matches!(owner, Owner::Return(_))).collect_vec();
+        let probes =
+            random::spread(&exact, 256).map(|&row| widen(&self.points()[row])).collect_vec();
+        let crowded = distances(&self.found, &probes).map(|[_, second]| f64::from(second < 0.03));
+        stats::mean(crowded).is_some_and(|share| share < 0.15)
     }
 
     fn closes_with_averages(&mut self, left_share: f64) -> bool {
@@ -100,7 +112,7 @@ impl Group {
             .zip(was_left)
             .filter(|(row, _)| self.owners[**row] != Owner::Pasted);
         let missed_share = stats::mean(judged.map(|(_, was_left)| f64::from(was_left)));
-        let is_near_the_sensor = missed_share.is_some_and(|share| share < 0.8 * left_share);
+        let is_near_the_sensor = missed_share.is_some_and(|share| share < 0.7 * left_share);
         if closes && !is_near_the_sensor {
             (self.found, self.owners, self.distances) = before;
         }

@@ -100,6 +100,7 @@ impl Attributor<'_> {
             candidates: Candidates::new(scans, &named.all),
             warped: vec![None; groups.len()],
             closeness: vec![None; groups.len()],
+            tried_for_faults: Default::default(),
             searched: Default::default(),
             groups,
         };

@@ -109,8 +109,14 @@ fn tie<'a>(
     if let Some(labels) = labels.filter(|labels| labels.values.len() == rows.len()) {
         // An index says which row is meant. Lags may be listed in either order.
         let reversed = (!labels.are_indices()).then(|| rows.iter().rev().copied().collect());
-        let orders =
-            [rows].into_iter().chain(reversed).map(|rows| CloudOrigins::EachLabel(name, rows));
+        // Three origins may be the columns of their array.
+        let column = |at: usize| Vector::from_fn(|axis, _| rows[axis][at]);
+        let transposed = (rows.len() == 3).then(|| (0..3).map(column).collect());
+        let orders = [rows]
+            .into_iter()
+            .chain(reversed)
+            .chain(transposed)
+            .map(|rows| CloudOrigins::EachLabel(name, rows));
         return stats::largest(orders, |own| Some(-own.error_m(seen))).map(|(own, _)| (true, own));
     }
     // A filter may have left no row of some labels.

@@ -83,8 +83,7 @@ pub fn choose(
     named: &NamedScans,
     dataset: &Dataset,
 ) -> Option<Choice> {
-    let mentioned = named.only_mentioned.filter(|&frame| seen.iter().any(|own| own.frame == frame));
-    let (frame, [is_a_guess, has_twin]) = match named.stated_present.or(mentioned) {
+    let (frame, [is_a_guess, has_twin]) = match named.present() {
         Some(frame) => (frame, [false; 2]),
         None => by_geometry(seen, clouds, dataset)?,
     };

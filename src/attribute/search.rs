@@ -14,7 +14,7 @@ use crate::sample::clouds::Role;
 use crate::support::stats;
 
 /// Under this closeness, a rough fit has not brought the rows onto the scene.
-const ON_THE_SCENE: f64 = 0.06;
+const ON_THE_SCENE: f64 = 0.045;
 /// A group that no quick fit brings this near is of another scene, or in other units.
 const NEAR_THE_SCENE: f64 = 0.025;
 const MOST_CANDIDATES: usize = 24;
@@ -81,7 +81,7 @@ impl Solver<'_> {
 
     /// Whether a group has the shape of the scene, even if no scan was found in it.
     pub fn fits_the_scene(&self, index: usize) -> bool {
-        self.closeness[index].is_some_and(|closeness| closeness > 0.05)
+        self.closeness[index].is_some_and(|closeness| closeness > 0.03)
     }
 
     fn search_group(&mut self, index: usize, reach: Reach, effort: Effort) -> bool {

@@ -9,12 +9,14 @@ use rustc_hash::FxHashSet;
 use super::assign::{Found, Group};
 use super::candidates::{Candidate, Candidates, Reach};
 use super::fit::align::Effort;
+use super::fit::evidence::noise_radius_m;
 use super::fit::pairing::Side;
 use super::fit::{Fit, Noise};
 use super::layout::Cloud;
 use super::present::{self, Seen};
 use super::{diagnosis, pasted};
 use crate::dataset::pairs::Pair;
+use crate::dataset::sequence::FrameId;
 use crate::geometry::Transform;
 use crate::reference::faults::Fault;
 use crate::sample::recorded::NamedScans;
@@ -42,6 +44,8 @@ pub struct Solver<'a> {
     pub warped: Vec<Option<Found>>,
     /// For each group, the nearest that a rough fit has brought it to a scan.
     pub closeness: Vec<Option<f64>>,
+    /// Each group with the number of scans that it had then, the present, and the candidate.
+    pub tried_for_faults: FxHashSet<(usize, usize, [FrameId; 2])>,
     /// The searches that failed, each with the number of scans that its group had then.
     pub searched: FxHashSet<(usize, usize, Reach, Effort)>,
 }
@@ -103,6 +107,16 @@ impl Solver<'_> {
                 }
             };
             for index in self.open_groups() {
+                if let Some(present) = present.as_ref().filter(|_| guess != Guess::Sound) {
+                    let frames = [present.candidate.frame, candidate.frame];
+                    if !self.tried_for_faults.insert((
+                        index,
+                        self.groups[index].found.len(),
+                        frames,
+                    )) {
+                        continue;
+                    }
+                }
                 if let Some(fit) = self.confirm(index, &candidate, &guesses) {
                     has_found |= self.accept(index, Rc::clone(&candidate), fit);
                 }
@@ -226,13 +240,38 @@ impl Solver<'_> {
                 return false;
             }
         }
-        let frame = found.candidate.frame;
+        let (frame, cloud) = (found.candidate.frame, group.cloud);
+        if !self.is_as_tight_as_others(cloud, &found.fit) {
+            return false;
+        }
         let is_expected = self.named.all.contains(&frame)
-            && self.found_in(group.cloud).all(|other| other.candidate.frame != frame);
-        let may_be_objects = !is_expected && self.found_in(group.cloud).next().is_some();
+            && self.found_in(cloud).all(|other| other.candidate.frame != frame);
+        let may_be_objects =
+            found.fit.noise == Noise::None && !is_expected && self.found_in(cloud).next().is_some();
         self.candidates.note_found(frame);
         self.allow_objects(index);
         self.groups[index].add(found, may_be_objects)
+    }
+
+    /// A fit that stalled beside the truth takes its own error for noise. So among a cloud's fits, one
+    /// with three times the noise of another is dropped, whichever came first.
+    fn is_as_tight_as_others(&mut self, cloud: usize, fit: &Fit) -> bool {
+        let noise_m =
+            |fit: &Fit| noise_radius_m(&fit.hits).filter(|_| fit.noise == Noise::Scattered);
+        let is_looser = |one: &Fit, other: &Fit| {
+            noise_m(one)
+                .zip(noise_m(other))
+                .is_some_and(|(one, other)| one > 3.0 * other && one > 0.05)
+        };
+        if self.found_in(cloud).any(|other| is_looser(fit, &other.fit)) {
+            return false;
+        }
+        for group in self.groups.iter_mut().filter(|group| group.cloud == cloud) {
+            if group.found.extract_if(.., |other| is_looser(&other.fit, fit)).count() > 0 {
+                group.assign_anew();
+            }
+        }
+        true
     }
 
     /// Under noise, a scan that was taken from nearly the same place may fit too, or better.

@@ -2,8 +2,10 @@
 
 use itertools::Itertools;
 
+use super::fit::EXACT_M;
 use super::layout::labels::Labels;
 use super::present::Seen;
+use crate::dataset::sequence::FrameId;
 use crate::support::stats::rounded;
 
 /// No lag in seconds, milliseconds or frames is as large as this.
@@ -21,14 +23,24 @@ pub struct TimeLabels {
 }
 
 /// `seen` are one cloud's scans. `None` if the labels cut across them, as classes and rings do.
-pub fn judge(labels: &Labels, seen: &[Seen], has_twins: bool) -> Option<TimeLabels> {
+pub fn judge(
+    labels: &Labels,
+    seen: &[Seen],
+    has_twins: bool,
+    is_keyframe: impl Fn(FrameId) -> bool,
+) -> Option<TimeLabels> {
     let labelled = seen.iter().filter_map(|own| Some((own.label?, own))).into_group_map();
     let scans_of = |own: &[&Seen]| own.iter().map(|own| own.frame).sorted().dedup().collect_vec();
     let by_label = labelled.iter().map(|(&rank, own)| (rank, scans_of(own))).sorted().collect_vec();
     let sets = by_label.iter().map(|(_, scans)| scans).counts();
     let overlap = !sets.keys().flat_map(|scans| scans.iter()).all_unique();
     if overlap || (sets.len() == 1 && by_label.len() > 1 && by_label[0].1.len() > 1) {
-        return None;
+        let problem =
+            "rows of one scan have different labels, as when points and labels are shuffled apart";
+        let is_wrong =
+            labels.are_named && !has_twins && seen.iter().all(|own| own.precision_m <= EXACT_M);
+        return is_wrong
+            .then(|| TimeLabels { problem: Some(problem.into()), ..TimeLabels::default() });
     }
     let apart_m = |[one, other]: [&&Seen; 2]| {
         (one.world_from_scan.translation - other.world_from_scan.translation).norm()
@@ -58,6 +70,12 @@ pub fn judge(labels: &Labels, seen: &[Seen], has_twins: bool) -> Option<TimeLabe
         Some(format!(
             "they reach {largest:.3e}, which is too large to be a lag; microseconds may have been taken from seconds"
         ))
+    } else if labels.are_named
+        && !has_twins
+        && labels.values.len() == 1
+        && by_label[0].1.iter().filter(|&&frame| is_keyframe(frame)).count() > 1
+    {
+        Some(format!("all of its {} scans have the label {lowest}", by_label[0].1.len()))
     } else if !steps().all_equal() && !has_twins {
         Some(format!(
             "from the earliest scan to the latest they are {}, which does not run one way",

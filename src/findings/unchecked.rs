@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Audited, Evidence, Finding};
 use crate::checks::row::PosesJudged;
-use crate::sample::clouds::{CloudRow, NOT_READ, Role};
+use crate::sample::clouds::{CloudRow, NOT_READ, Role, VOXELS};
 use crate::support::stats;
 use crate::support::words::{counted, percent, some_of};
 
@@ -26,9 +26,14 @@ pub fn list(audited: &Audited, findings: &[Finding]) -> Vec<String> {
         && audited
             .gated_rows()
             .any(|(_, own)| own.rays.as_ref().is_some_and(|rays| rays.distinct_unmasked.is_some()));
-    let unread =
-        audited.samples.iter().filter_map(|sample| sample.arrays.get(NOT_READ)).flatten().unique();
-    let unread = some_of(unread.map(|name| format!("`{name}`")));
+    let arrays = |headings: &[&str]| {
+        let listed = audited.samples.iter().flat_map(|sample| &sample.arrays);
+        let names = listed
+            .filter(|(what, _)| headings.contains(&what.as_str()))
+            .flat_map(|(_, names)| names);
+        some_of(names.unique().map(|name| format!("`{name}`")))
+    };
+    let (unread, voxels) = (arrays(&[NOT_READ]), arrays(&[VOXELS]));
     let allowed = findings.iter().filter(|finding| {
         audited.gates.allow.contains(&finding.code) && finding.severity == super::Severity::Note
     });
@@ -70,6 +75,7 @@ pub fn list(audited: &Audited, findings: &[Finding]) -> Vec<String> {
             .map(|share| format!("unexplained rows (up to {} of a cloud)", percent(share))),
         most(&|cloud| stats::share(cloud.pasted_rows, cloud.rows))
             .map(|share| format!("pasted objects (up to {} of a cloud)", percent(share))),
+        (!voxels.is_empty()).then(|| format!("{voxels} (taken for voxels)")),
         (!unread.is_empty()).then(|| format!("{unread} (not plain arrays)")),
         (!allowed.is_empty()).then(|| format!("{allowed} (allowed)")),
     ]

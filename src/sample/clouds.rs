@@ -8,6 +8,7 @@ use crate::dataset::timeline::Horizon;
 
 /// Headings in [`SampleRow::arrays`].
 pub const NOT_USED: &str = "not used";
+pub const VOXELS: &str = "not used (voxels)";
 pub const NOT_READ: &str = "could not be read";
 
 /// Who sees a cloud.

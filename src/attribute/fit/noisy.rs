@@ -11,6 +11,7 @@ const SURE: f64 = 8.0;
 impl Matcher<'_> {
     /// Tests a guess under which the probes are returns with noise, or which is a little off.
     pub fn noisy(&self, guess: Transform) -> Option<Fit> {
+        self.probes.spans_a_scene().then_some(())?;
         let rescaled = || self.exact(self.rows().refine(guess, 0.1, 8));
         self.along_rays(guess).map(|fit| rescaled().unwrap_or(fit)).or_else(|| {
             self.sides().find_map(|side| {
@@ -93,7 +94,8 @@ impl Matcher<'_> {
         let hits = evidence::clearest(&side.pair_up(&at, REACH_M), scale_m);
         let noise =
             if evidence::is_warped(&hits, &self.sensor) { Noise::Warped } else { Noise::Scattered };
-        let radius_m = evidence::noise_radius_m(&hits)?;
+        let rounding_m = self.probes.rounding_m().unwrap_or(0.0).min(MOST_NOISE_M);
+        let radius_m = evidence::noise_radius_m(&hits)?.max(rounding_m);
         let fit =
             Fit { scan_from_emitted: at, noise, radius_m, significance, side: side.side, hits };
         self.exact(at).or_else(|| self.near_rays(at)).or(Some(fit))

@@ -54,6 +54,19 @@ impl Probes {
         &self.drawn[..count.min(self.drawn.len())]
     }
 
+    /// If the rows were rounded to float16, how far that can have moved the farthest of them.
+    pub fn rounding_m(&self) -> Option<f64> {
+        let is_half = |value: &f64| f64::from(half::f16::from_f64(*value)) == *value;
+        // Objects that were pasted in later need not be rounded.
+        let rounded = self.spread_out.iter().filter(|point| point.iter().all(is_half));
+        let sizes = Vec::from_iter(rounded.map(Vector::amax));
+        let is_rounded = 4 * sizes.len() > self.spread_out.len();
+        // A few rows may be further out than any probe, where the step is twice as long.
+        let largest = 1.3 * sizes.into_iter().reduce(f64::max).filter(|_| is_rounded)?;
+        let step = largest.log2().floor().exp2() * f64::from(half::f16::EPSILON);
+        Some(0.8 * step)
+    }
+
     pub fn spans_a_scene(&self) -> bool {
         matches!(self.spread_out[..], [_, one, other, ..] if (one - other).norm() > SMALLEST_SCENE_M)
     }

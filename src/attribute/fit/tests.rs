@@ -38,7 +38,7 @@ fn any_similarity_is_found_under_each_kind_of_noise() {
         (|row, _| row, 0.0001, [0.0, EXACT_M]),
         (|row, random| row + 0.01 * jitter(random), 0.01, [0.03, 0.06]),
         (|row, random| row + 0.05 * jitter(random), 0.04, [0.15, MOST_NOISE_M]),
-        (|row, _| row.map(|value| half::f16::from_f64(value).into()), 0.005, [0.005, 0.05]),
+        (|row, _| row.map(|value| half::f16::from_f64(value).into()), 0.005, [0.005, 0.06]),
         (|row, _| row.map(|value| ((value / 0.1).floor() + 0.5) * 0.1), 0.06, [0.08, 0.17]),
     ];
     let scan = scan(30);

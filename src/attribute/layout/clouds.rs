@@ -7,7 +7,7 @@ use super::{Cloud, Reader, SmallArrays, extent, is_padding, matrices, names};
 use crate::attribute::fit::probes::SMALLEST_SCENE_M;
 use crate::dataset::array::Kind;
 use crate::geometry::{Point, Transform, mapped, narrow};
-use crate::sample::clouds::Role;
+use crate::sample::clouds::{Role, VOXELS};
 use crate::sample::keys;
 use crate::sample::options::lists;
 use crate::support::error::{Error, Result};
@@ -37,14 +37,14 @@ pub enum Looks {
 
 pub fn looks(name: &str, view: &View, small: SmallArrays) -> Looks {
     let shape = &view.row_shape;
-    if view.array.kind() == Kind::Flag || names::suggests_something_else(name) || are_boxes(view) {
+    if view.array.kind() == Kind::Flag
+        || (names::suggests_something_else(name) && !is_plainly_a_scene(view))
+        || are_boxes(view)
+    {
         return Looks::LikeSomethingElse("boxes or other values");
     }
     if view.rows() < FEWEST_ROWS {
-        let is_a_matrix =
-            matches!(view.array.shape[..], [.., 3 | 4, 3 | 4]) && !names::suggests_points(name);
-        let is_tried =
-            small == SmallArrays::MayBeClouds && may_be_a_starved_cloud(name, view) && !is_a_matrix;
+        let is_tried = small == SmallArrays::MayBeClouds && may_be_a_starved_cloud(name, view);
         let is_a_cloud =
             view.array.kind() == Kind::Float && (names::suggests_points(name) || is_tried);
         return if is_a_cloud { Looks::LikeAScene } else { Looks::LikeAFewRows };
@@ -54,7 +54,7 @@ pub fn looks(name: &str, view: &View, small: SmallArrays) -> Looks {
     let is_image = shape.len() > 1 && shape[shape.len() - 2] >= 16;
     let distinct = points.iter().unique_by(|point| point.map(f32::to_bits)).count();
     if shape.len() > 1 && shape[shape.len() - 1] < FEWEST_ROWS {
-        Looks::LikeSomethingElse("voxels or other grouped values")
+        Looks::LikeSomethingElse("voxels")
     } else if is_image && (shape[shape.len() - 2] > MOST_BEAMS || is_a_picture(&points)) {
         Looks::LikeSomethingElse("images")
     } else if 16 * distinct <= points.len().max(1)
@@ -72,10 +72,21 @@ pub fn looks(name: &str, view: &View, small: SmallArrays) -> Looks {
 }
 
 pub fn may_be_a_starved_cloud(name: &str, view: &View) -> bool {
-    names::is_a_place(name)
+    let is_a_matrix = matches!(view.array.shape[..], [3 | 4, 3 | 4]) && !names::is_a_place(name);
+    !is_a_matrix
+        && !names::suggests_parameters(name)
         && view.array.kind() == Kind::Float
         && view.array.shape.len() == 2
         && view.channels <= 6
+}
+
+/// No flow, colour or list of boxes is as long and as wide as a scan, whatever its name.
+fn is_plainly_a_scene(view: &View) -> bool {
+    view.array.shape.len() == 2
+        && view.channels <= 6
+        && view.rows() >= 512
+        && extent(&view.some_points()) > 15.0
+        && !is_a_picture(&view.some_points())
 }
 
 /// Colours are all positive, or normalised to a few units. Coordinates around a sensor are neither.
@@ -166,7 +177,7 @@ impl<'a> Reader<'a> {
                     continue;
                 }
                 Looks::LikeWholeNumbers => {
-                    self.note(index, "not used (voxel coordinates)");
+                    self.note(index, VOXELS);
                     continue;
                 }
                 Looks::LikeSomethingElse(what)

@@ -54,7 +54,7 @@ impl Reader<'_> {
                 let rank = if is_stated { 3 } else { 2 * u8::from(names::suggests_time(name)) };
                 let likeness = tried(&values);
                 possible.extend(
-                    (is_stated || likeness.is_some())
+                    (is_stated || likeness.is_some() || (rank > 0 && values.iter().all_equal()))
                         .then(|| ((rank, likeness), format!("`{name}`"), values, Some(index))),
                 );
             }
@@ -62,12 +62,13 @@ impl Reader<'_> {
                 own_labels(cloud, view, &trial)
                     .map(|(merit, name, values)| (merit, name, values, None)),
             );
-            let Some((_, name, values, index)) =
+            let Some(((rank, _), name, values, index)) =
                 possible.into_iter().max_by_key(|(merit, ..)| *merit)
             else {
                 continue;
             };
             cloud.labels = Labels::new(name, &values, &cloud.is_padding);
+            cloud.labels.iter_mut().for_each(|labels| labels.are_named = rank > 1);
             index
                 .into_iter()
                 .filter(|_| cloud.labels.is_some())

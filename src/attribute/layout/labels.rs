@@ -17,6 +17,8 @@ pub struct Labels {
     pub name: String,
     /// The common values, rising. Pasted objects bring rare ones, which count as no label.
     pub values: Vec<f64>,
+    /// Whether `[sample]` or their name says that they are times, so that they must be.
+    pub are_named: bool,
     ranks: Vec<u16>,
 }
 
@@ -34,7 +36,7 @@ impl Labels {
             .iter()
             .map(|value| rank_of.get(&key(*value)).copied().unwrap_or(NO_LABEL))
             .collect();
-        Some(Self { name, values, ranks })
+        Some(Self { name, values, are_named: false, ranks })
     }
 
     pub fn rank_of(&self, row: usize) -> Option<usize> {

@@ -7,6 +7,7 @@ use crate::geometry::{Vector, is_real, narrow};
 use crate::sample::keys;
 use crate::sample::options::lists;
 use crate::support::error::Result;
+use crate::support::limits;
 
 /// No loader has more scans in a cloud, so a longer list of origins is one for each ray.
 const MOST_ORIGINS: usize = 256;
@@ -88,6 +89,12 @@ impl Reader<'_> {
                             || rows.len() > 1
                             || !name.contains(|own: char| !own.is_ascii_digit())) =>
                 {
+                    // NaN may pad the table. If rays use such a row, it is as far off as can be.
+                    let far = Vector::x() * limits::COORDINATE_M;
+                    let rows = rows
+                        .iter()
+                        .map(|row| if is_real(&narrow(row)) { *row } else { far })
+                        .collect();
                     self.origin_tables.push(OriginTable {
                         name: name.into(),
                         rows,
@@ -108,6 +115,13 @@ impl Reader<'_> {
 fn rows_of_three(array: Array, is_named: bool) -> Option<(Vec<usize>, Vec<Vector>)> {
     if array.size() == 3 {
         return Some((vec![1], vec![Vector::from_vec(array.numbers().ok()?)]));
+    }
+    if let [3, count @ (5..)] = array.shape[..]
+        && is_named
+    {
+        let numbers = array.numbers().ok()?;
+        let column = |at: usize| Vector::from_fn(|axis, _| numbers[axis * count + at]);
+        return Some((vec![count], (0..count).map(column).collect()));
     }
     let is_last_axis = array.shape.last() == Some(&3);
     let view =

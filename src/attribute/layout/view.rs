@@ -3,7 +3,7 @@
 use crate::dataset::array::Array;
 use crate::dataset::scan::check_point_count;
 use crate::geometry::{Point, Vector};
-use crate::support::random;
+use crate::support::{random, stats};
 
 const MOST_COLUMNS: usize = 64;
 /// Before the last axis, a longer one is a range image's height or a list of scans.
@@ -102,10 +102,14 @@ impl<'a> View<'a> {
         };
         let is_index = real().all(|row| lead[row].fract() == 0.0 && lead[row].abs() < 256.0)
             && (real().any(|row| x[row].fract() != 0.0) || real().all(|row| lead[row] == 0.0));
-        let is_range = |row: usize| {
-            (Vector::new(x[row], y[row], z[row]).norm() - lead[row]).abs() <= 0.01 * lead[row]
+        // A range is never negative, and the two channels after it are wider than a height is.
+        let width = |values: &[f64]| {
+            let mean = stats::mean(real().map(|row| values[row])).unwrap_or(0.0);
+            stats::mean(real().map(|row| (values[row] - mean).abs())).unwrap_or(0.0)
         };
-        real().count() > 0 && (is_index || real().all(is_range))
+        let is_range =
+            real().all(|row| lead[row] >= 0.0) && width(&y) > 2.5 && width(&y) > 2.0 * width(&z);
+        real().count() > 0 && (is_index || is_range)
     }
 }
 

@@ -5,7 +5,8 @@ use crate::findings::{Audited, Check, Raised, Rule, Severity};
 pub const RULE: Rule = Rule {
     check: Check::Evidence,
     severity: Severity::Error,
-    when: "A cloud's labels do not run one way with time, or are too large to be a lag.",
+    when: "A cloud's labels do not run one way with time, or are too large to be a lag. Or an array \
+        that is named as times does not tell the scans apart.",
     why: "The model reads motion from the labels. A lag that took microseconds from seconds also \
         swamps every other input feature.",
     mend: "Take each label from its own scan's timestamp, in the same unit as the present's.",

@@ -2,9 +2,11 @@
 
 use itertools::Itertools;
 
-use crate::checks::row::PosesJudged;
+use crate::checks::row::{ConventionRow, PosesJudged};
 use crate::findings::{Evidence, Finding, Severity, Verdict};
 use crate::report::{Report, overview};
+use crate::sample::played::conventions::CORRECTED;
+use crate::support::stats;
 use crate::support::words::{counted, joined};
 
 /// How many arrays of one kind are named, unless the details are asked for.
@@ -38,10 +40,26 @@ pub fn scope(report: &Report) -> String {
             partly => format!(", and some directions of {partly} more."),
         };
     }
+    scope.extend(moving_objects(report));
     for (key, source) in &protocol.from_training {
         scope += &format!(" `{key}` is from the training config ({source}).");
     }
     scope
+}
+
+/// The means over the pairs that have labels.
+fn moving_objects(report: &Report) -> Option<String> {
+    let share = stats::mean(report.pairs.iter().filter_map(|row| row.moving_share))?;
+    let convention = report.gated().unwrap_or(CORRECTED);
+    let distances = report
+        .pairs
+        .iter()
+        .filter_map(|row| row.figure(convention, ConventionRow::static_distance_m));
+    Some(format!(
+        " Moving objects hold {:.1}% of the future's returns, and the mean distance without them is {:.3} m.",
+        100.0 * share,
+        stats::mean(distances)?
+    ))
 }
 
 /// What was made of each array of a recording: a line for each cloud, and one for each other use.

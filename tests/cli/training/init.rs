@@ -30,6 +30,7 @@ fn the_saved_page_gives_the_same_report() {
         let output = folder.run(&["check", target, "--format", "json", "--set", "pairs.sample=2"]);
         let mut report: Value = serde_json::from_str(&output.stdout).unwrap();
         report["protocol"]["config"]["dataset"]["path"].take();
+        report["protocol"].as_object_mut().unwrap().remove("from_training");
         report
     };
     for name in [
