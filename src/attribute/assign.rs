@@ -109,9 +109,11 @@ impl Group {
         !self.found.is_empty() && self.open.is_some() && self.missed_share() > 0.15
     }
 
-    /// A noisy fit in a group that is partly traced may be a look-alike, so it vouches for no row.
+    /// In a group that is partly traced, a noisy fit may be a look-alike, and a fit of few rows may
+    /// be one sector of a deskewed scan. Neither vouches for any row.
     pub fn is_doubtful(&self) -> bool {
-        self.is_partly_traced() && self.found.iter().any(|found| found.fit.noise != Noise::None)
+        let is_noisy = self.found.iter().any(|found| found.fit.noise >= Noise::Scattered);
+        self.is_partly_traced() && (is_noisy || 10 * self.rows_left() > 9 * self.rows.len())
     }
 
     pub fn pasted_rows(&self) -> usize {

@@ -2,9 +2,7 @@
 
 use super::assign::{Found, Group, Owner};
 use super::present::Seen;
-
-/// How far off a fit may be in a group that is mostly unexplained.
-pub const DOUBTFUL_M: f64 = 1.0;
+use crate::sample::attribution::DOUBTFUL_M;
 
 /// One scan in one group, with the rows that are its returns.
 pub struct Piece<'a> {

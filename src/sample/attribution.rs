@@ -31,6 +31,9 @@ pub struct Attribution {
     pub fingerprint: Option<u64>,
 }
 
+/// How far off a fit may be in a cloud that is mostly unexplained.
+pub const DOUBTFUL_M: f64 = 1.0;
+
 /// The rows of one cloud that came from one scan under one transform.
 #[derive(Clone)]
 pub struct Part {

@@ -236,7 +236,9 @@ def test_tables_overlays_and_exports_show_the_moving_returns(tmp_path, scans):
     tracks = tracks_near(scans[1].world)
     once(tmp_path, scans[:2], tracks)
     share, static = by_numpy(scans[:2], tracks)
-    command("check", tmp_path, "--set=pose.convention=corrected", "--out", tmp_path / "out")
+    check = ("check", tmp_path, "--set=pose.convention=corrected")
+    assert f"without them is {static:.3f} m" in " ".join(command(*check).split())
+    command(*check, "--details", "--out", tmp_path / "out")
     for extension in ["txt", "md", "tex", "html", "xml"]:
         text = (tmp_path / f"out/report.{extension}").read_text()
         assert f"{static:.3f}" in text and f"{100 * share:.1f}" in text, extension

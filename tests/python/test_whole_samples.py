@@ -272,7 +272,8 @@ def test_deskewing_is_named_and_is_no_pose_fault(drives, audit, drive):
         now = deskewed(0, augmentation) if both else loader.scan(0, augmentation, random)
         sample = loader.named({"now": now, "later": deskewed(1, augmentation)}, random)
         report = audit(loader.drive, sample)
-        assert report.verdict == "inconclusive" and len(codes(report, "inconclusive")) == 1
+        assert report.verdict == "inconclusive", report.render("text")
+        assert len(codes(report, "inconclusive")) == 1
         message = report.findings[0].message
         assert "the loader deskews" in message and "explained" in message
 

@@ -4,6 +4,7 @@ use crate::checks::rays::RayCounts;
 use crate::checks::row::PairRow;
 use crate::findings::placing;
 use crate::findings::{Audited, Check, Code, Raised, Rule, Severity};
+use crate::sample::attribution::DOUBTFUL_M;
 use crate::sample::clouds::{CloudRow, SampleRow};
 use crate::sample::played::conventions::CORRECTED;
 use crate::support::stats;
@@ -29,6 +30,9 @@ fn starved(audited: &Audited) -> Option<Raised> {
     let all = audited.gated_rows().filter_map(|(row, own)| Some((row, own.rays.as_ref()?)));
     // A pipeline is right to mask all of a future that lies beyond the end of the sequence.
     let all = all.filter(|(row, rays)| row.other_sequence().is_none() || rays.valid > 0);
+    // A doubtful fit explains few of its scan's rows, so their count says nothing of the mask.
+    let all =
+        all.filter(|(row, _)| row.recorded.as_ref().is_none_or(|own| own.precision_m < DOUBTFUL_M));
     // Judged for each offset, so that a sound one cannot dilute a starved one.
     let by_offset = all
         .into_group_map_by(|(row, _)| row.horizon())
