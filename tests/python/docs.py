@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -71,8 +72,9 @@ def fork(tmp_path, monkeypatch):
 
 def lay_out(folder):
     """A fork with the two arms of an ablation, and a recording of each."""
-    for name in ["configs", "sample_scans", "examples"]:
+    for name in ["configs", "sample_scans"]:
         (folder / name).symlink_to(ROOT / name)
+    shutil.copytree(ROOT / "examples", folder / "examples")
     models = folder / "tools/cfgs/once_models"
     models.mkdir(parents=True)
     for name, weight in [("mine", 1), ("no_future", 0)]:
