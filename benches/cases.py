@@ -214,7 +214,6 @@ def drives(bench: Bench) -> Iterator[tuple[str, whole_samples.Drive, list[int], 
     in_turn([TOOL, "simulate", folder, "--density=3", "--length=31"], rounds=1)
     drive = whole_samples.nuscenes_drive(folder / "sample_scans/nuscenes")
     yield "10 simulated nuScenes sweeps", drive, [*range(10, len(drive.scans), 10)], 10
-    yield "100 of those sweeps", drive, [*range(100, len(drive.scans), 50)], 100
 
 
 def samples(bench: Bench) -> Iterator[str]:

@@ -65,7 +65,8 @@ def write(folder: Path, drive: Drive, presents: list[int], sweeps: int, kind: st
         clouds = []
         for lag, (frame, mapping) in enumerate(zip(frames, mappings, strict=True)):
             points = moved(read(str(drive.scans[frame]), drive.columns), augmentation @ mapping)
-            clouds.append(np.column_stack([points, np.full(len(points), 0.05 * lag)]))
+            intensity, lags = random.random(len(points)), np.full(len(points), 0.05 * lag)
+            clouds.append(np.column_stack([points, intensity, lags]))
         rows = random.permutation(np.vstack(clouds))
         if kind == "jittered and unlabelled":
             rows = rows[:, :3] + random.normal(0, 0.01, (len(rows), 3)).clip(-0.05, 0.05)
@@ -103,7 +104,7 @@ def measure(told: dict[str, Any]) -> list[dict[str, list[float]]]:
         return np.ascontiguousarray((single[:3, :3] @ points.T + single[:3, 3:]).T)
 
     rows, figures = np.load(told["sample"])["points"], []
-    lags = np.rint(rows[:, 3] * 20)
+    lags = np.rint(rows[:, 4] * 20)
     *_, in_present = indexed(told["scans"][0], told["columns"])
     for lag, (path, mapping) in enumerate(
         zip(told["scans"], np.array(told["mappings"]), strict=True)
