@@ -46,16 +46,18 @@ pub struct Group {
     pub found: Vec<Found>,
     /// Of the rows that are left, while more is to be found among them.
     pub open: Option<Rc<Probes>>,
-    /// Rows that are far from each other, among all of the group's.
-    pub spread_rows: Vec<usize>,
+    /// Of all the group's rows.
+    pub probes: Rc<Probes>,
     /// How many rows may be taken for pasted objects.
     pub room_for_objects: usize,
+    /// How many were, when the group was last reviewed.
+    pub pasted_rows: usize,
 }
 
 impl Group {
     pub fn new(cloud: usize, label: Option<usize>, rows: &[u32], points: &[Point]) -> Self {
         let tree = ScanTree::new(rows.iter().map(|&row| points[row as usize]).collect());
-        let probes = Probes::new(tree.points());
+        let probes = Rc::new(Probes::new(tree.points()));
         Self {
             cloud,
             label,
@@ -63,9 +65,10 @@ impl Group {
             owners: vec![Owner::Nothing; rows.len()],
             distances: vec![f32::INFINITY; rows.len()],
             found: Vec::new(),
-            spread_rows: probes.spread_rows.clone(),
-            open: Some(Rc::new(probes)),
+            open: Some(Rc::clone(&probes)),
+            probes,
             room_for_objects: 0,
+            pasted_rows: 0,
             tree,
         }
     }
@@ -99,7 +102,7 @@ impl Group {
     /// The unexplained share of the spread-out rows. Under noise, most rows of a missing scan are
     /// near some return of another, and only these show that it is missing.
     pub fn missed_share(&self) -> f64 {
-        let owners = self.spread_rows.iter().map(|&row| self.owners[row]);
+        let owners = self.probes.spread_rows().map(|row| self.owners[row]);
         let judged = owners.filter(|owner| !matches!(owner, Owner::Pasted | Owner::Padding));
         stats::mean(judged.map(|owner| f64::from(owner == Owner::Nothing))).unwrap_or(0.0)
     }
@@ -116,19 +119,17 @@ impl Group {
         self.is_partly_traced() && (is_noisy || 10 * self.rows_left() > 9 * self.rows.len())
     }
 
-    pub fn pasted_rows(&self) -> usize {
-        self.owners.iter().filter(|&&owner| owner == Owner::Pasted).count()
-    }
-
     /// Tells whether the scan explains any row that was left. If not, it is not kept.
     pub fn add(&mut self, found: Found, may_be_objects: bool) -> bool {
         let (before, rest) = (self.state(), self.left_over());
+        let most_in_objects =
+            self.room_for_objects.min(found.candidate.scan.usable.points().len() / 2);
         self.add_as_it_is(found);
         let own =
             Vec::from_iter(rest.into_iter().filter(|&row| self.owners[row] != Owner::Nothing));
         // Pasted objects were cut from other scans, and are exact images of those scans' returns.
         let are_objects = may_be_objects
-            && (1..=self.room_for_objects).contains(&own.len())
+            && (1..=most_in_objects).contains(&own.len())
             && pasted::objects(&self.points_at(&random::spread(&own, 4096).copied().collect_vec()))
                 .is_some();
         if own.is_empty() || are_objects {
@@ -188,6 +189,9 @@ impl Group {
                 if distance <= radius && distance < *best {
                     (*best, *owner) = (distance, Owner::Return(index as u16));
                 }
+            }
+            if fit.radius_m <= EXACT_M && self.rows_left() == 0 {
+                break;
             }
         }
         if fit.noise == Noise::AlongRays {

@@ -1,6 +1,7 @@
 //! The scans that a sample may have drawn on, likeliest first. Each is read only when it is tried.
 
 use std::cell::{OnceCell, RefCell};
+use std::iter::{once, once_with};
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -8,14 +9,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fit::pairing::{Pairer, Side};
 use super::fit::probes::Probes;
-use super::fit::{self, Matcher};
+use super::fit::{self, Fit, Matcher, Noise};
 use super::queries::RayIndex;
 use crate::dataset::Dataset;
 use crate::dataset::scan::Scan;
 use crate::dataset::sequence::FrameId;
 use crate::dataset::shared_scans::Scans;
 use crate::dataset::timeline::OffsetUnit;
-use crate::geometry::neighbours::Neighbours;
 use crate::geometry::search::ScanTree;
 use crate::geometry::{Transform, Vector, selected};
 use crate::support::stats;
@@ -32,7 +32,7 @@ pub struct Candidate {
     pub world_from_scan: Transform,
     probes: OnceCell<Probes>,
     near: OnceCell<ScanTree>,
-    coarse: OnceCell<Option<Neighbours>>,
+    coarse: OnceCell<ScanTree>,
     rays: OnceCell<RayIndex>,
 }
 
@@ -47,7 +47,7 @@ impl Candidate {
         let (count, own) = (rows.points().len(), self.scan.returns.len());
         let returns = || {
             let probes =
-                &self.probes.get_or_init(|| Probes::new(self.scan.usable.points())).spread_out;
+                self.probes.get_or_init(|| Probes::new(self.scan.usable.points())).spread_out();
             Pairer { side: Side::Returns, probes, tree: rows }
         };
         // Voxels thin a scan to a fifth, and still leave a row for each far return.
@@ -58,20 +58,23 @@ impl Candidate {
         }
     }
 
-    /// Together these hold every return, those from the car itself too.
-    pub fn trees(&self) -> [&ScanTree; 2] {
-        let near = self.near.get_or_init(|| {
+    /// The usable returns, and then those from the car itself, which are indexed on demand.
+    pub fn trees(&self) -> impl Iterator<Item = &ScanTree> {
+        let index_near = || {
             let usable = self.scan.are_usable(&self.scan.returns, &Transform::IDENTITY);
-            ScanTree::new(selected(
-                &self.scan.returns,
-                &Vec::from_iter(usable.iter().map(|is| !is)),
-            ))
-        });
-        [&self.scan.usable, near]
+            let is_near = Vec::from_iter(usable.iter().map(|is| !is));
+            ScanTree::new(selected(&self.scan.returns, &is_near))
+        };
+        once(&self.scan.usable).chain(once_with(move || self.near.get_or_init(index_near)))
     }
 
-    pub fn coarse(&self) -> Option<&Neighbours> {
-        self.coarse.get_or_init(|| fit::coarse(&self.scan.usable)).as_ref()
+    pub fn coarse(&self) -> &ScanTree {
+        self.coarse.get_or_init(|| fit::coarse(&self.scan.usable))
+    }
+
+    /// False for a fit that puts rows on the scan's rays, but not where those end.
+    pub fn reaches_its_returns(&self, probes: &Probes, fit: &Fit) -> bool {
+        fit.noise != Noise::AlongRays || self.rays().confirms(probes.first_drawn(2048), fit)
     }
 
     pub fn rays(&self) -> &RayIndex {

@@ -1,15 +1,16 @@
 //! Explains the rows that are no returns of the scans found so far, and decides when a group is done.
 
+use std::rc::Rc;
+
+use itertools::Itertools;
+
 use super::assign::{Found, Group, Owner, distances};
 use super::fit::evidence::REACH_M;
 use super::fit::probes::Probes;
-use super::fit::{MOST_NOISE_M, Noise};
+use super::fit::{EXACT_M, MOST_NOISE_M, Noise};
 use super::pasted;
-use crate::geometry::widen;
 use crate::geometry::{Point, narrow};
-use crate::support::{random, stats};
-use itertools::Itertools;
-use std::rc::Rc;
+use crate::support::stats;
 
 /// The mean of the returns in a voxel of up to 0.2 m is this near to one of them.
 const AVERAGES_M: f64 = 0.15;
@@ -28,9 +29,10 @@ impl Group {
         ];
         self.open = self.probes_of_the_rest();
         for step in steps {
-            let Some(probes) = self.open.take() else { return };
+            let Some(probes) = self.open.take() else { break };
             self.open = if step(self, &probes) { self.probes_of_the_rest() } else { Some(probes) };
         }
+        self.pasted_rows = self.owners.iter().filter(|&&owner| owner == Owner::Pasted).count();
     }
 
     fn probes_of_the_rest(&self) -> Option<Rc<Probes>> {
@@ -83,34 +85,32 @@ impl Group {
     fn find_averages(&mut self, probes: &Probes) -> bool {
         let left_share = self.rows_left() as f64 / self.rows.len() as f64;
         let is_between = |[first, second]: &[f64; 2]| *first <= 0.12 && *second <= 0.25;
-        let probes = probes.first_drawn(256);
-        !self.found.is_empty()
-            && !self.is_noisy()
-            && 2 * distances(&self.found, probes).filter(is_between).count() >= probes.len()
-            && self.is_thinned()
-            && self.closes_with_averages(left_share)
-    }
-
-    /// Averaging leaves few returns exact that have another right beside them.
-    fn is_thinned(&self) -> bool {
-        let exact =
-            self.owners.iter().positions(|owner| matches!(owner, Owner::Return(_))).collect_vec();
-        let probes =
-            random::spread(&exact, 256).map(|&row| widen(&self.points()[row])).collect_vec();
-        let crowded = distances(&self.found, &probes).map(|[_, second]| f64::from(second < 0.03));
-        stats::mean(crowded).is_some_and(|share| share < 0.15)
+        // The mean of two returns is equally far from both, which a row of another scan rarely is.
+        let is_midway = |own: &[f64; 2]| is_between(own) && own[1] - own[0] <= EXACT_M / 20.0;
+        if self.found.is_empty() || self.is_noisy() {
+            return false;
+        }
+        let near = distances(&self.found, probes.first_drawn(512)).collect_vec();
+        let midway = near.iter().copied().filter(is_midway).count();
+        2 * near.iter().copied().filter(is_between).count() >= near.len()
+            && 12 * midway >= near.len()
+            && if 2 * midway >= near.len() {
+                self.closes_with(AVERAGES_M)
+            } else {
+                self.closes_with_averages(left_share)
+            }
     }
 
     fn closes_with_averages(&mut self, left_share: f64) -> bool {
         let was_left =
-            Vec::from_iter(self.spread_rows.iter().map(|&row| self.owners[row] == Owner::Nothing));
+            Vec::from_iter(self.probes.spread_rows().map(|row| self.owners[row] == Owner::Nothing));
         let before = self.state();
         let closes = self.closes_with(AVERAGES_M);
         let judged = self
-            .spread_rows
-            .iter()
+            .probes
+            .spread_rows()
             .zip(was_left)
-            .filter(|(row, _)| self.owners[**row] != Owner::Pasted);
+            .filter(|(row, _)| self.owners[*row] != Owner::Pasted);
         let missed_share = stats::mean(judged.map(|(_, was_left)| f64::from(was_left)));
         let is_near_the_sensor = missed_share.is_some_and(|share| share < 0.7 * left_share);
         if closes && !is_near_the_sensor {

@@ -98,6 +98,7 @@ impl Attributor<'_> {
             named,
             combinations: self.combinations,
             candidates: Candidates::new(scans, &named.all),
+            last_group: 0,
             warped: vec![None; groups.len()],
             closeness: vec![None; groups.len()],
             tried_for_faults: Default::default(),

@@ -84,19 +84,24 @@ impl Solver<'_> {
         self.closeness[index].is_some_and(|closeness| closeness > 0.03)
     }
 
+    /// Whether it was searched, and no fit brought it near the scene.
+    pub fn is_far(&self, index: usize) -> bool {
+        self.closeness[index].is_some_and(|closeness| closeness < NEAR_THE_SCENE)
+    }
+
     fn search_group(&mut self, index: usize, reach: Reach, effort: Effort) -> bool {
         // More candidates do not help a group that the same rough fits left far from the scene.
-        let was_far = self.closeness[index].is_some_and(|closeness| closeness < NEAR_THE_SCENE);
-        if was_far && effort == Effort::Quick && !self.has_found_any() {
+        if self.is_far(index) && effort == Effort::Quick && !self.has_found_any() {
             return false;
         }
         for reference in self.references(index, effort) {
             let hints = self.sound_guesses(&reference);
             let Some(probes) = self.groups[index].open.clone() else { return false };
             let matcher = reference.matcher(&probes);
-            let Some(coarse) = reference.coarse().filter(|_| matcher.can_search()) else {
+            if !matcher.can_search() {
                 continue;
-            };
+            }
+            let coarse = reference.coarse();
             let mut seen: Vec<Transform> = Vec::new();
             for rough in rough_fits(coarse, reference.scan.usable.points(), &probes, &hints, effort)
             {
@@ -106,7 +111,10 @@ impl Solver<'_> {
                     continue;
                 }
                 seen.push(near);
-                if self.settle_best(index, &reference, near, reach) {
+                let exact = matcher.exact(near);
+                if exact.is_some_and(|fit| self.accept(index, Rc::clone(&reference), fit))
+                    || self.settle_best(index, &reference, near, reach)
+                {
                     return true;
                 }
             }

@@ -34,12 +34,22 @@ enum Guess {
     Faults(usize),
 }
 
+/// What came of trying one candidate.
+#[derive(Clone, Copy, PartialEq)]
+enum Outcome {
+    Missed,
+    Found,
+    FilledAGroup,
+}
+
 pub struct Solver<'a> {
     pub clouds: &'a [Cloud],
     pub named: &'a NamedScans,
     pub combinations: &'a [Vec<Fault>],
     pub candidates: Candidates<'a>,
     pub groups: Vec<Group>,
+    /// The group that last gained a scan.
+    pub last_group: usize,
     /// For each group, a fit that came near but whose rows are warped.
     pub warped: Vec<Option<Found>>,
     /// For each group, the nearest that a rough fit has brought it to a scan.
@@ -53,19 +63,20 @@ pub struct Solver<'a> {
 impl Solver<'_> {
     pub fn solve(&mut self) {
         use {Effort::*, Guess::*, Reach::*};
-        let stages: [fn(&mut Self) -> bool; 9] = [
+        let stages: [fn(&mut Self) -> bool; 10] = [
             |solver| solver.predict(Named, Sound),
             Self::share_within_clouds,
-            |solver| solver.predict(Named, Faults(2)),
+            |solver| solver.candidates.named.len() > 1 && solver.predict(Named, Faults(2)),
             |solver| solver.candidates.has_named_scans_left() && solver.search(Named, Quick),
             |solver| solver.has_found_any() && solver.predict(Neighbours, Sound),
+            |solver| solver.predict(Named, Faults(2)),
             |solver| solver.predict(Neighbours, Faults(1)),
             |solver| solver.search(Neighbours, Quick),
             |solver| !solver.has_found_any() && solver.predict(Neighbours, Sound),
             |solver| solver.search(Neighbours, Thorough),
         ];
         // Each success is a new lead for the cheaper stages.
-        while self.open_groups().next().is_some() && stages.iter().any(|stage| stage(self)) {}
+        while self.is_open() && stages.iter().any(|stage| stage(self)) {}
         for (group, warped) in self.groups.iter_mut().zip(&mut self.warped) {
             if let Some(mut found) = warped.take().filter(|_| group.found.is_empty()) {
                 // Only the rows that the warp happens to leave in place count as explained.
@@ -82,6 +93,10 @@ impl Solver<'_> {
         self.groups.iter().positions(is_open).collect_vec().into_iter()
     }
 
+    fn is_open(&self) -> bool {
+        self.open_groups().next().is_some()
+    }
+
     pub fn has_found_any(&self) -> bool {
         self.groups.iter().any(|group| !group.found.is_empty())
     }
@@ -93,36 +108,63 @@ impl Solver<'_> {
     /// Tries each candidate on each open group, and tells whether any was found.
     fn predict(&mut self, reach: Reach, guess: Guess) -> bool {
         let (mut tried, mut has_found) = (FxHashSet::default(), false);
-        let present = self.present_so_far();
-        while self.open_groups().next().is_some()
-            && (guess == Guess::Sound || present.is_some())
-            && let Some(candidate) = self.candidates.next(reach, &mut tried)
-        {
-            let guesses = match (guess, &present) {
-                (Guess::Faults(most), Some(present)) => {
-                    self.faulty_guesses(present, &candidate, most)
-                }
-                _ => {
-                    self.sound_guesses(&candidate).into_iter().map(|guess| (guess, true)).collect()
-                }
-            };
-            for index in self.open_groups() {
-                if let Some(present) = present.as_ref().filter(|_| guess != Guess::Sound) {
-                    let frames = [present.candidate.frame, candidate.frame];
-                    if !self.tried_for_faults.insert((
-                        index,
-                        self.groups[index].found.len(),
-                        frames,
-                    )) {
-                        continue;
+        let present = match guess {
+            Guess::Sound => None,
+            Guess::Faults(most) => match self.present_so_far() {
+                Some(present) => Some((present, most)),
+                None => return false,
+            },
+        };
+        // A scan that fills one group is rarely in another, so it is tried on those only at a dead end.
+        let mut placed = Vec::new();
+        while self.is_open() {
+            let next = self.candidates.next(reach, &mut tried);
+            let outcome = next.as_ref().map(|own| self.try_on_groups(own, present.as_ref(), true));
+            match outcome {
+                Some(Outcome::FilledAGroup) => placed.extend(next),
+                Some(Outcome::Found) => {}
+                Some(Outcome::Missed) | None => {
+                    for candidate in placed.drain(..) {
+                        self.try_on_groups(&candidate, present.as_ref(), false);
                     }
                 }
-                if let Some(fit) = self.confirm(index, &candidate, &guesses) {
-                    has_found |= self.accept(index, Rc::clone(&candidate), fit);
-                }
             }
+            let Some(outcome) = outcome else { break };
+            has_found |= outcome != Outcome::Missed;
         }
         has_found
+    }
+
+    /// `faulty` has the present and the most faults to guess at. Without it, the guesses are sound.
+    fn try_on_groups(
+        &mut self,
+        candidate: &Rc<Candidate>,
+        faulty: Option<&(Found, usize)>,
+        stops_at_a_filled_group: bool,
+    ) -> Outcome {
+        let guesses = match faulty {
+            Some((present, most)) => self.faulty_guesses(present, candidate, *most),
+            None => self.sound_guesses(candidate).into_iter().map(|guess| (guess, true)).collect(),
+        };
+        let (mut outcome, last) = (Outcome::Missed, self.last_group);
+        // Labels run with time, so the next scan is most likely in the next group.
+        for index in self.open_groups().sorted_by_key(|index| index.abs_diff(last)) {
+            let attempt = faulty.map(|(present, _)| {
+                (index, self.groups[index].found.len(), [present.candidate.frame, candidate.frame])
+            });
+            if attempt.is_some_and(|attempt| !self.tried_for_faults.insert(attempt)) {
+                continue;
+            }
+            let Some(fit) = self.confirm(index, candidate, &guesses) else { continue };
+            let is_exact = fit.noise == Noise::None;
+            if self.accept(index, Rc::clone(candidate), fit) {
+                if stops_at_a_filled_group && is_exact && self.groups[index].open.is_none() {
+                    return Outcome::FilledAGroup;
+                }
+                outcome = Outcome::Found;
+            }
+        }
+        outcome
     }
 
     /// Each guess comes with whether it is also tried with noise, which costs ten times as much.
@@ -135,7 +177,10 @@ impl Solver<'_> {
         let group = &self.groups[index];
         let probes = group.open.as_ref()?;
         let is_exact = |found: &Found| found.fit.noise == Noise::None;
-        let may_be_noisy = !self.found_in(group.cloud).any(is_exact);
+        // Until a scan is found, the guesses are that nothing was augmented, which a search also tries.
+        let is_promising =
+            self.has_found_any() || !(self.searched.is_empty() || self.is_far(index));
+        let may_be_noisy = is_promising && !self.found_in(group.cloud).any(is_exact);
         let has_queries =
             self.found_in(group.cloud).any(|found| found.fit.noise == Noise::AlongRays);
         let is_new = |guess: &Transform| {
@@ -151,10 +196,9 @@ impl Solver<'_> {
             || {
                 likely.find_map(|(guess, _)| {
                     let matcher = candidate.noisy_matcher(probes, &group.tree);
-                    has_queries
-                        .then(|| matcher.near_rays(*guess))
-                        .flatten()
-                        .or_else(|| matcher.noisy(*guess))
+                    let on_rays = has_queries.then(|| matcher.near_rays(*guess)).flatten();
+                    let fit = on_rays.or_else(|| matcher.noisy(*guess));
+                    fit.filter(|fit| candidate.reaches_its_returns(probes, fit))
                 })
             },
         )
@@ -214,9 +258,10 @@ impl Solver<'_> {
             self.warped[index].get_or_insert(found);
             return false;
         }
-        let probes = group.open.as_ref().map_or(&[][..], |probes| probes.first_drawn(2048));
-        if found.fit.noise == Noise::AlongRays
-            && !found.candidate.rays().confirms(probes, &found.fit)
+        if group
+            .open
+            .as_ref()
+            .is_none_or(|probes| !found.candidate.reaches_its_returns(probes, &found.fit))
         {
             return false;
         }
@@ -249,6 +294,7 @@ impl Solver<'_> {
         let may_be_objects =
             found.fit.noise == Noise::None && !is_expected && self.found_in(cloud).next().is_some();
         self.candidates.note_found(frame);
+        self.last_group = index;
         self.allow_objects(index);
         self.groups[index].add(found, may_be_objects)
     }
@@ -358,7 +404,7 @@ impl Solver<'_> {
         let cloud = self.groups[index].cloud;
         let groups = || self.groups.iter().filter(|group| group.cloud == cloud);
         let rows: usize = groups().map(|group| group.rows.len()).sum();
-        let taken: usize = groups().map(Group::pasted_rows).sum();
+        let taken: usize = groups().map(|group| group.pasted_rows).sum();
         self.groups[index].room_for_objects =
             ((pasted::MOST_SHARE * rows as f64) as usize).saturating_sub(taken);
     }

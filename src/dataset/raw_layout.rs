@@ -62,14 +62,19 @@ fn next_rows(floats: &Floats, columns: usize, times: usize) -> Rows {
     let octant = |[x, y]: [f32; 2]| {
         usize::from(x < 0.0) * 4 + usize::from(y < 0.0) * 2 + usize::from(x.abs() < y.abs())
     };
-    let in_other_octants = (0..8).map(|own| excess(&|xy| octant(xy) == own).max(0.0));
+    let (mut gained, mut alike) = ([0.0; 8], 0);
+    for [first, second] in pairs.iter().map(|pair| pair.map(octant)) {
+        gained[first] -= 1.0;
+        gained[second] += 1.0;
+        alike += usize::from(first == second);
+    }
+    let in_other_octants = gained.iter().map(|gained| f64::max(*gained, 0.0) / pairs.len() as f64);
     let is_direction_or_colour = |[x, y]: [f32; 2]| x.abs() <= 1.0 && y.abs() <= 1.0;
     let is_index = |[x, y]: [f32; 2]| x.fract() == 0.0 || y.fract() == 0.0;
     let are_features = pairs.len() >= FEWEST
         && (in_other_octants.sum::<f64>() > 0.4
             || excess(&is_direction_or_colour) > 0.7
             || excess(&is_index) > 0.7);
-    let alike = pairs.iter().filter(|[first, second]| octant(*first) == octant(*second)).count();
     if are_features {
         Rows::Features
     } else if alike * 4 > pairs.len() * 3 {
@@ -100,10 +105,15 @@ fn repeating_width(floats: &Floats, stated: usize) -> Option<usize> {
     if traits.len() < BLOCK / 2 || as_stated > 1.0 {
         return None;
     }
+    // A width explains no more than its multiples do, so these bound every usual one.
+    let is_beaten = |score: f64| score > 2.0 * as_stated + 0.1;
+    [7 * 8, 9 * 10, 11 * 12]
+        .iter()
+        .find(|&&width| is_beaten(explained_variance(&traits, width)))?;
     let scores = USUAL_WIDTHS.map(|width| (width, explained_variance(&traits, width)));
     let (_, best) = stats::largest(scores, |(_, score)| Some(*score))?;
     let narrowest = scores.iter().find(|(_, score)| *score > 0.9 * best)?;
-    (best > 2.0 * as_stated + 0.1).then_some(narrowest.0)
+    is_beaten(best).then_some(narrowest.0)
 }
 
 /// The share of each trait's variance that lies between the columns, summed over both traits.

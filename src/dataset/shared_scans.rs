@@ -66,14 +66,20 @@ pub fn map_jobs<Job: Sync, Output: Send>(
         }
         Ok(outputs)
     };
-    let length = (jobs.len() / (6 * rayon::current_num_threads())).clamp(1, LONGEST_RUN);
-    let runs: Vec<Result<Vec<Output>>> =
-        jobs.par_chunks(length).with_max_len(1).enumerate().map(run).collect();
+    let mut runs: Vec<(usize, Result<Vec<Output>>)> =
+        runs(jobs).enumerate().par_bridge().map(|own| (own.0, run(own))).collect();
+    runs.sort_by_key(|(index, _)| *index);
     let mut outputs = Vec::with_capacity(jobs.len());
-    for run in runs {
+    for (_, run) in runs {
         outputs.extend(run?);
     }
     Ok(outputs)
+}
+
+/// The runs get shorter towards the end, so that the threads finish together.
+fn runs<Job>(mut jobs: &[Job]) -> impl Iterator<Item = &[Job]> {
+    let threads = rayon::current_num_threads();
+    std::iter::from_fn(move || jobs.split_off(..(jobs.len() / (2 * threads)).clamp(1, LONGEST_RUN)))
 }
 
 /// [`map_jobs`] for jobs that read the two scans of a pair.

@@ -1,4 +1,4 @@
-//! Scattered and k-nearest queries, through kiddo.
+//! K-nearest queries, through kiddo, and the thinning that goes before them.
 
 use std::num::NonZero;
 
@@ -19,24 +19,11 @@ impl Neighbours {
         Some(Self { points, tree })
     }
 
-    pub fn point(&self, index: usize) -> Vector {
-        widen(&self.points[index])
-    }
-
-    pub fn nearest_index(&self, query: &Vector) -> usize {
-        self.tree.query(&narrow(query)).nearest_one::<SquaredEuclidean<f32>>().execute().item
-            as usize
-    }
-
-    pub fn nearest(&self, query: &Vector) -> Vector {
-        self.point(self.nearest_index(query))
-    }
-
     /// Nearest first.
     pub fn nearest_few(&self, query: &Vector, count: NonZero<usize>) -> Vec<Vector> {
         let found =
             self.tree.query(&narrow(query)).nearest_n::<SquaredEuclidean<f32>>(count).execute();
-        found.iter().map(|neighbour| self.point(neighbour.item as usize)).collect()
+        found.iter().map(|neighbour| widen(&self.points[neighbour.item as usize])).collect()
     }
 }
 

@@ -1,8 +1,10 @@
 //! Local surface normals of a scan.
 
+use std::cell::RefCell;
 use std::num::NonZero;
 
 use nalgebra::Matrix3;
+use rustc_hash::FxHashMap;
 
 use super::neighbours::{Neighbours, thinned};
 use super::{Point, Vector};
@@ -16,16 +18,26 @@ const LEAST_WIDTH_M: f64 = 0.08;
 const MOST_THICKNESS: f64 = 0.25;
 
 pub struct Surfaces {
-    pub points: Neighbours,
+    points: Neighbours,
+    /// Each convention asks about the same points.
+    normals: RefCell<FxHashMap<[u64; 3], Option<Vector>>>,
 }
 
 impl Surfaces {
     pub fn new(points: &[Point]) -> Option<Self> {
-        Some(Self { points: Neighbours::new(thinned(points, VOXEL_M))? })
+        Some(Self {
+            points: Neighbours::new(thinned(points, VOXEL_M))?,
+            normals: RefCell::default(),
+        })
     }
 
     /// The unit normal around `point`, of either sign; `None` where the scan is not flat.
     pub fn normal(&self, point: &Vector) -> Option<Vector> {
+        let key = [point.x, point.y, point.z].map(f64::to_bits);
+        *self.normals.borrow_mut().entry(key).or_insert_with(|| self.fit_normal(point))
+    }
+
+    fn fit_normal(&self, point: &Vector) -> Option<Vector> {
         let patch = self.points.nearest_few(point, PATCH_POINTS);
         let (_, axes) = principal_axes(&patch)?;
         let [(thickness, normal), (width, _), _] = axes;

@@ -6,7 +6,7 @@ use std::fmt;
 use strum::VariantArray;
 
 use super::opinion::Judged;
-use super::poses::{BAD_M, Rereading};
+use super::poses::{BAD_M, BAD_SHARE_OF_TRAVEL, Rereading};
 use crate::dataset::pose::LengthUnit;
 use crate::geometry::motion::MOVING_M;
 use crate::support::stats;
@@ -34,7 +34,7 @@ pub enum Pattern<'a> {
     BadFrames(Vec<&'a str>),
     ScansStand,
     PosesStand,
-    /// Bad pairs that share no scan, among good ones.
+    /// Bad pairs that share no scan, among good ones, or the only pair if just its turn is off.
     Jumps,
 }
 
@@ -86,16 +86,22 @@ pub fn of_bad_pairs<'a>(
         })
     };
     let scans: BTreeSet<_> = bad.iter().flat_map(|pair| pair.scans).collect();
-    let are_apart = scans.len() == 2 * bad.len() && 2 * bad.len() < judged;
+    let only_turns = |Judged { check, .. }: &Judged| {
+        check.translation_error_m <= BAD_M.max(BAD_SHARE_OF_TRAVEL * check.registered.travel_m)
+    };
+    let are_apart = scans.len() == 2 * bad.len()
+        && (2 * bad.len() < judged || (judged == 1 && only_turns(&bad[0])));
     let scans_stand = stand(|pair| pair.check.registered.travel_m);
+    let scale = scale(suspects).filter(|_| mends(Rereading::Rescaled));
     let patterns = [
-        bad_frames(suspects, bad).map(Pattern::BadFrames),
+        // A scale spares the pairs that barely move, and so can look like one bad frame.
+        bad_frames(suspects, bad).filter(|_| scale.is_none()).map(Pattern::BadFrames),
         scans_stand.then_some(Pattern::ScansStand),
         mends(Rereading::Increments).then_some(Pattern::Increments),
         mends(Rereading::Inverted).then_some(Pattern::Inverted),
         mends(Rereading::QuaternionOrder).then_some(Pattern::QuaternionOrder),
         mends(Rereading::Reversed).then_some(Pattern::Reversed),
-        scale(suspects).filter(|_| mends(Rereading::Rescaled)).map(Pattern::Scale),
+        scale.map(Pattern::Scale),
         stand(|pair| pair.travel_m).then_some(Pattern::PosesStand),
         are_apart.then_some(Pattern::Jumps),
     ];

@@ -7,9 +7,10 @@ use rand::RngExt;
 
 use super::probes::Probes;
 use crate::geometry::fitting::fit_similarity;
-use crate::geometry::neighbours::Neighbours;
+use crate::geometry::search::ScanTree;
+use crate::geometry::search::near::Ball;
 use crate::geometry::surfaces::principal_axes;
-use crate::geometry::{Point, Transform, Vector, widen};
+use crate::geometry::{Point, Transform, Vector, narrow, widen};
 use crate::support::random::{self, Random};
 
 const YAWS: u32 = 24;
@@ -73,7 +74,7 @@ const ATTEMPTS: [(Starts, &[Round], f64); 8] = [
 
 /// Guesses at `raw_from_emitted`, cheapest first. Each attempt is made only when it is asked for.
 pub fn rough_fits<'a>(
-    raw: &'a Neighbours,
+    raw: &'a ScanTree,
     unthinned: &[Point],
     probes: &'a Probes,
     hints: &'a [Transform],
@@ -103,7 +104,7 @@ pub fn rough_fits<'a>(
         });
         rounds
             .iter()
-            .fold(fits, |fits, round| play(round, &fits, raw, &probes.spread_out, fitted_share))
+            .fold(fits, |fits, round| play(round, &fits, raw, probes.spread_out(), fitted_share))
     })
 }
 
@@ -136,7 +137,7 @@ fn level_frame(points: &[Vector]) -> Transform {
 fn play(
     round: &Round,
     fits: &[Transform],
-    raw: &Neighbours,
+    raw: &ScanTree,
     probes: &[Vector],
     fitted_share: f64,
 ) -> Vec<Transform> {
@@ -154,7 +155,7 @@ fn play(
 /// The fit, and its mean residual in emitted units, which shrinking cannot lower.
 fn icp(
     mut fit: Transform,
-    raw: &Neighbours,
+    raw: &ScanTree,
     probes: &[Vector],
     iterations: usize,
     fitted_share: f64,
@@ -164,7 +165,12 @@ fn icp(
     let residual = |fit: &Transform, [from, to]: &[Vector; 2]| (*fit * *from - to).norm();
     for _ in 0..iterations {
         pairs.clear();
-        pairs.extend(probes.iter().map(|&probe| [probe, raw.nearest(&(fit * probe))]));
+        let ball = |probe: &Vector| Ball { centre: narrow(&(fit * *probe)), radius: f32::INFINITY };
+        for (probe, nearest) in
+            probes.iter().zip(raw.nearest_in(&Vec::from_iter(probes.iter().map(ball))))
+        {
+            pairs.push([*probe, widen(&nearest?)]);
+        }
         if fitted < pairs.len() {
             pairs.sort_by_cached_key(|pair| residual(&fit, pair).to_bits());
             pairs.truncate(fitted);

@@ -19,7 +19,7 @@ use self::evidence::Counts;
 use self::pairing::{Pairer, Pairing, Side};
 use self::probes::Probes;
 use crate::geometry::fitting::fit_similarity;
-use crate::geometry::neighbours::{Neighbours, thinned};
+use crate::geometry::neighbours::thinned;
 use crate::geometry::search::ScanTree;
 use crate::geometry::surfaces::principal_axes;
 use crate::geometry::{Transform, Vector};
@@ -101,16 +101,28 @@ impl<'a> Matcher<'a> {
     }
 
     pub fn rows(&self) -> Pairer<'a> {
-        Pairer::of_rows(&self.probes.spread_out, self.scan)
+        Pairer::of_rows(self.probes.spread_out(), self.scan)
     }
 
     /// Tests a guess under which some probes are exactly returns. This needs only three rows.
     pub fn exact(&self, guess: Transform) -> Option<Fit> {
-        let quick = self.scan.distances_up_to(1.5 * EXACT_M as f32, &self.probes.tree, &guess);
+        let quick = self.scan.distances_up_to(1.5 * EXACT_M as f32, self.probes.quick(), &guess);
         if quick.iter().filter(|&&distance| f64::from(distance) <= EXACT_M).count() < 3 {
             return None;
         }
-        let spread_out = &self.probes.spread_out;
+        self.as_it_is(guess).or_else(|| self.polish(guess))
+    }
+
+    /// Most of one scan's rows, under a guess that has nothing to gain from a refit.
+    fn as_it_is(&self, guess: Transform) -> Option<Fit> {
+        const PROBES: usize = 64;
+        let pairer = Pairer::of_rows(self.probes.first_drawn(PROBES), self.scan);
+        let hits = pairer.pair_up(&guess, EXACT_M / 20.0);
+        (4 * hits.len() >= 3 * PROBES).then(|| Fit::exact(guess, hits))
+    }
+
+    fn polish(&self, guess: Transform) -> Option<Fit> {
+        let spread_out = self.probes.spread_out();
         let drawn = self.probes.first_drawn(if spread_out.len() < 256 { 0 } else { 256 });
         let probes = [spread_out, drawn].concat();
         let look = |at: &Transform| Pairer::of_rows(&probes, self.scan).pair_up(at, 4.0 * EXACT_M);
@@ -139,7 +151,7 @@ impl<'a> Matcher<'a> {
     }
 
     pub fn can_search(&self) -> bool {
-        self.probes.spread_out.len() >= FEWEST_TO_SEARCH && self.probes.spans_a_scene()
+        self.probes.spread_out().len() >= FEWEST_TO_SEARCH && self.probes.spans_a_scene()
     }
 }
 
@@ -155,15 +167,15 @@ fn polished(pairings: &[Pairing], guess: Transform) -> Transform {
     (pairs.len() >= 12).then(refit).flatten().unwrap_or(guess)
 }
 
-pub fn coarse(scan: &ScanTree) -> Option<Neighbours> {
-    Neighbours::new(thinned(scan.points(), COARSE_VOXEL_M))
+pub fn coarse(scan: &ScanTree) -> ScanTree {
+    ScanTree::new(thinned(scan.points(), COARSE_VOXEL_M))
 }
 
 /// Searches all similarities for the one that takes the probes onto `scan`, whose sensor is at zero.
 pub fn find(scan: &ScanTree, probes: &Probes, guess: Transform) -> Option<Fit> {
     let matcher = Matcher::new(scan, Vector::zeros(), probes);
     matcher.exact(guess).or_else(|| {
-        let coarse = coarse(scan).filter(|_| matcher.can_search())?;
+        let coarse = matcher.can_search().then(|| coarse(scan))?;
         let rough = |effort| align::rough_fits(&coarse, scan.points(), probes, &[], effort);
         let mut fits = rough(Effort::Quick).chain(rough(Effort::Thorough));
         fits.find_map(|rough| matcher.settle(rough).filter(|fit| fit.noise != Noise::Warped))

@@ -42,7 +42,7 @@ impl Matcher<'_> {
             return first;
         }
         let locked =
-            lock::lock(self.scan, &self.probes.spread_out, &near, |locked| self.exact(locked));
+            lock::lock(self.scan, self.probes.spread_out(), &near, |locked| self.exact(locked));
         locked
             .or_else(|| first.clone().filter(is_trusted))
             .or_else(|| fits.find(is_trusted))

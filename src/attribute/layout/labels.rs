@@ -25,17 +25,14 @@ pub struct Labels {
 impl Labels {
     /// `None` if the rows have too many different values, or none.
     pub fn new(name: String, of_rows: &[f64], is_padding: &[bool]) -> Option<Self> {
-        let real = of_rows.iter().zip(is_padding).filter(|(_, is_padding)| !**is_padding);
-        let values = common(real.map(|(value, _)| *value))?
-            .into_iter()
-            .map(|(value, _)| value)
-            .collect_vec();
-        let rank_of: FxHashMap<u64, u16> =
-            values.iter().map(|value| key(*value)).zip(0..).collect();
-        let ranks = of_rows
-            .iter()
-            .map(|value| rank_of.get(&key(*value)).copied().unwrap_or(NO_LABEL))
-            .collect();
+        let real =
+            of_rows.iter().zip(is_padding).map(|(&value, &is)| if is { f64::NAN } else { value });
+        let tally = Tally::of(real);
+        let common = tally.common()?;
+        let mut rank_of = vec![NO_LABEL; tally.values.len()];
+        common.iter().zip(0..).for_each(|(&place, rank)| rank_of[place] = rank);
+        let values = common.iter().map(|&place| tally.values[place].0).collect();
+        let ranks = tally.places.iter().map(|&place| rank_of[place as usize]).collect();
         Some(Self { name, values, are_named: false, ranks })
     }
 
@@ -51,27 +48,48 @@ impl Labels {
     }
 }
 
-/// Zero has two signs.
+/// Zero has two signs. Labels differ in their high bits, and the hash is only good with low ones.
 fn key(value: f64) -> u64 {
-    (value + 0.0).to_bits()
+    (value + 0.0).to_bits().swap_bytes()
 }
 
-/// The values that many rows have, rising, each with its count.
-fn common(values: impl Iterator<Item = f64>) -> Option<Vec<(f64, usize)>> {
-    let mut counts = FxHashMap::<u64, usize>::default();
-    values
-        .filter(|value| value.is_finite())
-        .for_each(|value| *counts.entry(key(value)).or_default() += 1);
-    let (largest, total) = (*counts.values().max()?, counts.values().sum::<usize>());
-    // With only a few values, a rare one is a starved scan and no pasted object.
-    let fewest = if counts.len() <= 16 { 1 } else { largest / 30 };
-    counts.retain(|_, count| *count >= fewest);
-    let covers_most = 10 * counts.values().sum::<usize>() >= 7 * total;
-    let rising = counts
-        .into_iter()
-        .map(|(key, count)| (f64::from_bits(key), count))
-        .sorted_by(|a, b| a.0.total_cmp(&b.0));
-    Some(rising.collect_vec()).filter(|all| covers_most && all.len() <= MOST_LABELS)
+/// The different values among some rows.
+struct Tally {
+    /// Each with its count, in the order that they turned up.
+    values: Vec<(f64, usize)>,
+    /// For each row, the place of its value.
+    places: Vec<u32>,
+}
+
+impl Tally {
+    fn of(rows: impl Iterator<Item = f64>) -> Self {
+        let (mut values, mut place_of) = (Vec::new(), FxHashMap::default());
+        let place = |value: f64| {
+            let place = place_of.get(&key(value)).copied().unwrap_or_else(|| {
+                values.push((value + 0.0, 0));
+                *place_of.entry(key(value)).or_insert(values.len() as u32 - 1)
+            });
+            values[place as usize].1 += 1;
+            place
+        };
+        Self { places: rows.map(place).collect(), values }
+    }
+
+    /// The places of the finite values that many rows have, by rising value.
+    fn common(&self) -> Option<Vec<usize>> {
+        let mut places = self.values.iter().positions(|(value, _)| value.is_finite()).collect_vec();
+        let count = |place: &usize| self.values[*place].1;
+        let (largest, total) =
+            (places.iter().map(count).max()?, places.iter().map(count).sum::<usize>());
+        // With only a few values, a rare one is a starved scan and no pasted object.
+        let fewest = if places.len() <= 16 { 1 } else { largest / 30 };
+        places.retain(|place| count(place) >= fewest);
+        let covers_most = 10 * places.iter().map(count).sum::<usize>() >= 7 * total;
+        (covers_most && places.len() <= MOST_LABELS).then(|| {
+            places.sort_by(|&a, &b| self.values[a].0.total_cmp(&self.values[b].0));
+            places
+        })
+    }
 }
 
 /// Some of a cloud's rows, on which possible labels are compared.
@@ -97,22 +115,21 @@ impl Trial {
     /// Each scan covers the whole scene, so its rows lie as far out as any other's, and there are
     /// about as many. Rings, classes and intensities do not split a cloud like that.
     pub fn likeness(&self, values: &[f64]) -> Option<Likeness> {
-        let common = common(values.iter().copied())?;
+        let tally = Tally::of(values.iter().copied());
+        let common = tally.common()?.into_iter().map(|place| tally.values[place]).collect_vec();
         let sizes = common.iter().map(|(_, count)| *count).sorted().collect_vec();
         if let [(value, _)] = common[..] {
             return (value.abs() > TIMESTAMP).then_some(Likeness { is_alike: false, count: 1 });
         }
         let is_balanced = sizes.len() <= 12 || 4 * sizes[sizes.len() / 2] >= sizes[sizes.len() - 1];
-        let mut groups = values
+        let mut groups = vec![Vec::new(); tally.values.len()];
+        tally
+            .places
             .iter()
-            .map(|value| key(*value))
             .zip(&self.points)
-            .into_group_map()
-            .into_iter()
-            .collect_vec();
-        groups.retain(|(_, points)| points.len() >= 8);
-        groups.sort_by_key(|(key, _)| *key);
-        let reaches = groups.iter().map(|(_, points)| {
+            .for_each(|(&place, point)| groups[place as usize].push(point));
+        groups.retain(|points| points.len() >= 8);
+        let reaches = groups.iter().map(|points| {
             let centre = points.iter().copied().sum::<Vector>() / points.len() as f64;
             points.iter().map(|point| ((*point - centre).norm() + 0.1).ln()).collect_vec()
         });

@@ -30,7 +30,8 @@ type Packet = [[f32; LANES]; 3];
 pub struct ScanTree {
     nodes: Vec<Node>,
     splits: Vec<Split>,
-    entries: Vec<Entry>,
+    /// Where each point stood in the input.
+    indices: Vec<u32>,
     /// With the last one repeated, so that the last leaf has a whole step too.
     points: Vec<Point>,
     packets: Vec<Packet>,
@@ -45,17 +46,18 @@ impl ScanTree {
         points.iter_mut().zip(&entries).for_each(|(point, &[x, y, z, _])| *point = [x, y, z]);
         let packets = points.chunks(LANES).map(packet).collect();
         points.extend(points.last().map(|&last| [last; POINTS_IN_STEP]).into_iter().flatten());
-        Self { splits: Split::of_each(&nodes), nodes, entries, points, packets }
+        let indices = entries.iter().map(|entry| entry[3] as i32 as u32).collect();
+        Self { splits: Split::of_each(&nodes), nodes, indices, points, packets }
     }
 
     /// The points, in tree order.
     pub fn points(&self) -> &[Point] {
-        &self.points[..self.entries.len()]
+        &self.points[..self.indices.len()]
     }
 
     /// Where each of [`Self::points`] stood in the input.
     pub fn indices(&self) -> impl Iterator<Item = usize> {
-        self.entries.iter().map(|entry| entry[3] as usize)
+        self.indices.iter().map(|&index| index as usize)
     }
 
     /// For each point, the distance between where the two transforms put it.
@@ -92,7 +94,7 @@ impl ScanTree {
         let mut found = vec![[initial; LANES]; self.packets.len()];
         fill(&mut found);
         let mut found = found.into_flattened();
-        found.truncate(self.entries.len());
+        found.truncate(self.indices.len());
         found
     }
 }
