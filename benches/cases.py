@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import inputs
+import loader
 import numpy as np
 import peer
 import small_gicp
@@ -205,14 +206,18 @@ def recording(bench: Bench) -> Iterator[str]:
         yield f"| {size} | {' | '.join(f'{200 / run.seconds:.0f}' for run in runs)} |"
 
 
+def simulated_sweeps(bench: Bench) -> whole_samples.Drive:
+    folder = bench.folder()
+    in_turn([TOOL, "simulate", folder, "--density=3", "--length=41"], rounds=1)
+    return whole_samples.nuscenes_drive(folder / "sample_scans/nuscenes")
+
+
 def drives(bench: Bench) -> Iterator[tuple[str, whole_samples.Drive, list[int], int]]:
     """Each with the presents of its samples, and the scans in a sample."""
     if data := os.environ.get("LIDAR_AUDIT_DATA"):
         drive = whole_samples.kitti_drive(Path(data) / "kitti_run")
         yield "5 KITTI scans", drive, sorted([*range(4, 10)] * 4), 5
-    folder = bench.folder()
-    in_turn([TOOL, "simulate", folder, "--density=3", "--length=31"], rounds=1)
-    drive = whole_samples.nuscenes_drive(folder / "sample_scans/nuscenes")
+    drive = simulated_sweeps(bench)
     yield "10 simulated nuScenes sweeps", drive, [*range(10, len(drive.scans), 10)], 10
 
 
@@ -247,6 +252,47 @@ def samples(bench: Bench) -> Iterator[str]:
         ms = [f"{run.seconds / len(presents) * 1e3:.0f}" for run in (ours, theirs, *others)]
         cells = [*ms[:2], f"{theirs.seconds / ours.seconds:.1f}", *ms[2:], f"{ours.peak_mb:.0f}"]
         yield f"| {name} | {' | '.join([*cells, *(f'{ratio:.1f}' for ratio in slower)])} |"
+
+
+def growth(bench: Bench) -> Iterator[str]:
+    yield "| what grows | usual | CPU (s) | peak (MB) | ten times | CPU (s) | peak (MB) | growth |"
+    drive = simulated_sweeps(bench)
+
+    def recorded(sweeps: int, kind: str) -> Path:
+        told = whole_samples.write(bench.folder(), drive, [100, 200, 300, 400], sweeps, kind)
+        return told.with_name("recording")
+
+    def linked(count: int) -> Path:
+        """Hard links to four samples of two sweeps, to spare the disk."""
+        folder, few = bench.folder(), sorted(recorded(2, "sound").iterdir())
+        for number in range(count):
+            os.link(few[number % len(few)], folder / f"{number}.npz")
+        return folder
+
+    sizes: dict[str, tuple[int, Callable[[int], Path]]] = {
+        "sweeps in a cloud": (10, lambda sweeps: recorded(sweeps, "sound")),
+        "unlabelled sweeps in a cloud": (10, lambda sweeps: recorded(sweeps, "unlabelled")),
+        "arrays in a sample": (2, lambda arrays: recorded(arrays, "an array each")),
+        "samples": (1000, linked),
+    }
+    for name, (usual, make) in sizes.items():
+        counts = [usual, 10 * usual]
+        check = [TOOL, "check", drive.root, "--set=conventions={}", "--recording"]
+        small, large = in_turn(*([*check, make(count)] for count in counts), rounds=2)
+        cells = (
+            f"{count:,} | {run.cpu_seconds:.2f} | {run.peak_mb:.0f}"
+            for count, run in zip(counts, (small, large), strict=True)
+        )
+        yield f"| {name} | {' | '.join(cells)} | {large.cpu_seconds / small.cpu_seconds:.1f} |"
+
+
+def audit(bench: Bench) -> Iterator[str]:
+    yield "| 40 samples | loader (ms) | with the audit (ms) | ratio | CPU that it adds, over the loader's |"
+    root = simulated_sweeps(bench).root
+    [run] = in_turn([sys.executable, loader.__file__, root], rounds=1)
+    (wall, cpu), (audited_wall, audited_cpu) = run.json()
+    times = f"{wall:.0f} | {audited_wall:.0f} | {audited_wall / wall:.1f}"
+    yield f"| 10 simulated nuScenes sweeps | {times} | {audited_cpu / cpu - 1:.1f} |"
 
 
 def infos(bench: Bench) -> Iterator[str]:
@@ -321,6 +367,8 @@ CASES = {
         tables,
         scaling,
         samples,
+        growth,
+        audit,
         recording,
         infos,
         identify,

@@ -15,6 +15,7 @@ TOOL = ROOT / "target/release/lidar-audit"
 @dataclass
 class Run:
     seconds: float
+    cpu_seconds: float
     peak_mb: float
     output: bytes
 
@@ -24,7 +25,7 @@ class Run:
 
 def once(command: list[Any], codes: tuple[int, ...]) -> Run:
     # Through GNU time, since a child of this process would inherit its peak memory.
-    words = ["/usr/bin/time", "--quiet", "--format=%M", *map(str, command)]
+    words = ["/usr/bin/time", "--quiet", "--format=%U %S %M", *map(str, command)]
     # The peers have a process for each core already, and the OpenBLAS overrides only slow numpy.
     environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS")}
     environment["OPENBLAS_NUM_THREADS"] = "1"
@@ -33,7 +34,8 @@ def once(command: list[Any], codes: tuple[int, ...]) -> Run:
     seconds = time.perf_counter() - start
     if done.returncode not in codes:
         raise SystemExit(f"{words} exited with {done.returncode}:\n{done.stderr.decode()}")
-    return Run(seconds, int(done.stderr.split()[-1]) * 1024 / 1e6, done.stdout)
+    user, system, peak_kb = map(float, done.stderr.split()[-3:])
+    return Run(seconds, user + system, peak_kb * 1024 / 1e6, done.stdout)
 
 
 def in_turn(*commands: list[Any], rounds: int = 3, codes: tuple[int, ...] = (0,)) -> list[Run]:

@@ -51,14 +51,19 @@ def nuscenes_drive(root: Path) -> Drive:
     return Drive(root, [root / row["filename"] for row in rows], 5, world)
 
 
+def draw_augmentation(random: np.random.Generator) -> Array:
+    flips = np.diag([*random.choice([-1, 1], 2), 1, 1])
+    augmentation: Array = yaw(random.uniform(-np.pi, np.pi), random.normal(0, 0.5, 3)) @ flips
+    augmentation[:3] *= random.uniform(0.95, 1.05)
+    return augmentation
+
+
 def write(folder: Path, drive: Drive, presents: list[int], sweeps: int, kind: str) -> Path:
     """Writes merged, shuffled, augmented sweeps to `folder/recording`, and gives the answer's file."""
     random, told = np.random.default_rng(0), []
     (folder / "recording").mkdir()
     for number, present in enumerate(presents):
-        flips = np.diag([*random.choice([-1, 1], 2), 1, 1])
-        augmentation = yaw(random.uniform(-np.pi, np.pi), random.normal(0, 0.5, 3)) @ flips
-        augmentation[:3] *= random.uniform(0.95, 1.05)
+        augmentation = draw_augmentation(random)
         frames = range(present, present - sweeps, -1)
         from_world = np.linalg.inv(drive.world_from_scan[present])
         mappings = [from_world @ drive.world_from_scan[frame] for frame in frames]
@@ -70,10 +75,13 @@ def write(folder: Path, drive: Drive, presents: list[int], sweeps: int, kind: st
         rows = random.permutation(np.vstack(clouds))
         if kind == "jittered and unlabelled":
             rows = rows[:, :3] + random.normal(0, 0.01, (len(rows), 3)).clip(-0.05, 0.05)
+        elif kind == "unlabelled":
+            rows = rows[:, :4]
         elif kind == "matches nothing":
             rows[:, :2] = rows[:, :2] * [1.5, 0.6] + 0.01 * rows[:, 1::-1] ** 2
         path, scans = folder / f"recording/{number:05}.npz", [drive.scans[at] for at in frames]
-        np.savez(path, points=rows.astype(np.float32), lidar_path=str(scans[0]))
+        arrays = clouds if kind == "an array each" else [rows]
+        np.savez(path, *(own.astype(np.float32) for own in arrays), lidar_path=str(scans[0]))
         told.append(
             {
                 "sample": str(path),
@@ -103,7 +111,7 @@ def measure(told: dict[str, Any]) -> list[dict[str, list[float]]]:
         single = transform.astype(np.float32)
         return np.ascontiguousarray((single[:3, :3] @ points.T + single[:3, 3:]).T)
 
-    rows, figures = np.load(told["sample"])["points"], []
+    rows, figures = np.load(told["sample"])["arr_0"], []
     lags = np.rint(rows[:, 4] * 20)
     *_, in_present = indexed(told["scans"][0], told["columns"])
     for lag, (path, mapping) in enumerate(

@@ -8,6 +8,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from operator import getitem
@@ -72,7 +73,7 @@ def _temporary_folder() -> Iterator[Path]:
 def _record(dataset: Any, samples: int, seed: int, folder: Path) -> list[str]:
     files: dict[str, None] = {}
     saved = empty = 0
-    with _random_states_kept(), ExitStack() as on_exit:
+    with _random_states_kept(), _saver() as save_soon, ExitStack() as on_exit:
         on_exit.callback(_show_progress, "")
         _seed(seed)
         draws = _draws(dataset, samples, seed)
@@ -86,7 +87,7 @@ def _record(dataset: Any, samples: int, seed: int, folder: Path) -> list[str]:
                 empty += 1
             else:
                 arrays = flatten(sample, scans)
-                save(arrays, folder / sample_name(index))
+                save_soon(arrays, folder / sample_name(index))
                 files.update(dict.fromkeys(scans or _named_scans(arrays)))
                 saved += 1
             _show_progress(
@@ -98,6 +99,26 @@ def _record(dataset: Any, samples: int, seed: int, folder: Path) -> list[str]:
     if empty:
         print(f"lidar-audit: left out {empty} samples that are None", file=sys.stderr)
     return list(files)
+
+
+@contextmanager
+def _saver() -> Iterator[Callable[[Arrays, Path], None]]:
+    """Saves each sample while the next is drawn."""
+    pending: list[Future[None]] = []
+
+    def finish() -> None:
+        while pending:
+            pending.pop().result()
+
+    def save_soon(arrays: Arrays, path: Path) -> None:
+        # A dataset may fill the same buffers again.
+        copies = {name: array.copy("K") for name, array in arrays.items()}
+        finish()
+        pending.append(thread.submit(save, copies, path))
+
+    with ThreadPoolExecutor(1) as thread:
+        yield save_soon
+        finish()
 
 
 def _draws(dataset: Any, samples: int, seed: int) -> list[tuple[int, Callable[[], object]]]:

@@ -1,5 +1,6 @@
 //! Gives each row of a group to the scan that explains it.
 
+use std::mem::replace;
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -11,8 +12,11 @@ use super::fit::probes::Probes;
 use super::fit::{EXACT_M, Fit, Noise};
 use super::pasted;
 use crate::geometry::search::ScanTree;
-use crate::geometry::{Point, Vector};
+use crate::geometry::{Point, Vector, mapped};
 use crate::support::{random, stats};
+
+/// In a group of more scans than this, it is quicker for returns to look for their rows.
+const MANY_SCANS: usize = 24;
 
 /// A scan that was found in a group.
 #[derive(Clone)]
@@ -31,6 +35,13 @@ pub enum Owner {
     Query(u16),
     Padding,
     Pasted,
+}
+
+/// What a row had before it changed hands.
+pub struct Was {
+    row: usize,
+    owner: Owner,
+    distance: f32,
 }
 
 /// The rows of a cloud that share a label and an origin.
@@ -52,6 +63,11 @@ pub struct Group {
     pub room_for_objects: usize,
     /// How many were, when the group was last reviewed.
     pub pasted_rows: usize,
+    /// How many reviews in a row have explained nothing.
+    pub idle_reviews: usize,
+    /// The rows that the last review left.
+    pub reviewed_rows: usize,
+    pub is_review_due: bool,
 }
 
 impl Group {
@@ -69,6 +85,9 @@ impl Group {
             probes,
             room_for_objects: 0,
             pasted_rows: 0,
+            idle_reviews: 0,
+            reviewed_rows: rows.len(),
+            is_review_due: false,
             tree,
         }
     }
@@ -121,23 +140,28 @@ impl Group {
 
     /// Tells whether the scan explains any row that was left. If not, it is not kept.
     pub fn add(&mut self, found: Found, may_be_objects: bool) -> bool {
-        let (before, rest) = (self.state(), self.left_over());
         let most_in_objects =
             self.room_for_objects.min(found.candidate.scan.usable.points().len() / 2);
-        self.add_as_it_is(found);
-        let own =
-            Vec::from_iter(rest.into_iter().filter(|&row| self.owners[row] != Owner::Nothing));
+        let before = self.add_as_it_is(found);
+        let own = Vec::from_iter(
+            before.iter().filter(|was| was.owner == Owner::Nothing).map(|was| was.row),
+        );
         // Pasted objects were cut from other scans, and are exact images of those scans' returns.
         let are_objects = may_be_objects
             && (1..=most_in_objects).contains(&own.len())
             && pasted::objects(&self.points_at(&random::spread(&own, 4096).copied().collect_vec()))
                 .is_some();
         if own.is_empty() || are_objects {
-            (self.found, self.owners, self.distances) = before;
+            self.found.pop();
+            for was in before.into_iter().rev() {
+                (self.owners[was.row], self.distances[was.row]) = (was.owner, was.distance);
+            }
             own.iter().for_each(|&row| self.owners[row] = Owner::Pasted);
         }
-        if !own.is_empty() {
+        if are_objects {
             self.review();
+        } else if !own.is_empty() {
+            self.review_soon();
         }
         !own.is_empty()
     }
@@ -154,15 +178,15 @@ impl Group {
     }
 
     /// Without widening its noise, or explaining the rest in any other way.
-    pub fn add_as_it_is(&mut self, found: Found) {
+    pub fn add_as_it_is(&mut self, found: Found) -> Vec<Was> {
         self.found.push(found);
-        self.assign(self.found.len() - 1);
+        self.assign(self.found.len() - 1)
     }
 
     pub fn assign_anew(&mut self) {
         self.owners.fill(Owner::Nothing);
         self.distances.fill(f32::INFINITY);
-        (0..self.found.len()).for_each(|index| self.assign(index));
+        (0..self.found.len()).for_each(|index| _ = self.assign(index));
         self.review();
     }
 
@@ -178,34 +202,57 @@ impl Group {
         fits && self.add(found.clone(), false)
     }
 
-    pub fn assign(&mut self, index: usize) {
+    /// Gives a scan the rows that it explains best, and tells what those were before.
+    pub fn assign(&mut self, index: usize) -> Vec<Was> {
         let Found { candidate, fit, .. } = self.found[index].clone();
-        let radius = fit.radius_m as f32;
-        for tree in candidate.trees() {
-            let distances = tree.distances_up_to(1.01 * radius, &self.tree, &fit.scan_from_emitted);
-            for ((distance, best), owner) in
-                distances.into_iter().zip(&mut self.distances).zip(&mut self.owners)
-            {
-                if distance <= radius && distance < *best {
-                    (*best, *owner) = (distance, Owner::Return(index as u16));
-                }
+        let (radius, returns) = (fit.radius_m as f32, &candidate.scan.returns);
+        let (owner, mut before) = (Owner::Return(index as u16), Vec::new());
+        let mut offer = |group: &mut Self, row: usize, distance: f32| {
+            if distance <= radius && distance < group.distances[row] {
+                before.push(group.give(row, owner, distance));
             }
-            if fit.radius_m <= EXACT_M && self.rows_left() == 0 {
+        };
+        let (is_exact, scale) = (fit.radius_m <= EXACT_M, fit.scan_from_emitted.scale() as f32);
+        for tree in candidate.trees() {
+            if is_exact && self.rows.len() > MANY_SCANS * returns.len() {
+                let mut emitted = mapped(tree.points(), &fit.scan_from_emitted.inverse());
+                emitted.dedup();
+                for (row, distance) in self.tree.all_within(&emitted, 1.01 * radius / scale) {
+                    offer(self, row, distance * scale);
+                }
+            } else {
+                let distances =
+                    tree.distances_up_to(1.01 * radius, &self.tree, &fit.scan_from_emitted);
+                distances
+                    .into_iter()
+                    .enumerate()
+                    .for_each(|(row, distance)| offer(self, row, distance));
+            }
+            if is_exact && !self.owners.contains(&Owner::Nothing) {
                 break;
             }
         }
         if fit.noise == Noise::AlongRays {
-            self.assign_queries(index);
+            before.extend(self.assign_queries(index));
         }
+        before
     }
 
-    pub fn assign_queries(&mut self, index: usize) {
-        let (Found { candidate, fit, .. }, rows) = (&self.found[index], self.left_over());
-        for (row, place) in rows.iter().zip(candidate.rays().locate(&self.points_at(&rows), fit)) {
-            let Some(place) = place.filter(|place| place.is_a_query(fit)) else { continue };
-            let owner = if place.is_at_the_return() { Owner::Return } else { Owner::Query };
-            self.owners[*row] = owner(index as u16);
-        }
+    pub fn assign_queries(&mut self, index: usize) -> Vec<Was> {
+        let (Found { candidate, fit, .. }, rows) = (self.found[index].clone(), self.left_over());
+        let places = candidate.rays().locate(&self.points_at(&rows), &fit);
+        let queries = rows.into_iter().zip(places).filter_map(|(row, place)| {
+            let is_at_the_return = place.filter(|place| place.is_a_query(&fit))?.is_at_the_return();
+            let owner = if is_at_the_return { Owner::Return } else { Owner::Query };
+            Some(self.give(row, owner(index as u16), f32::INFINITY))
+        });
+        queries.collect()
+    }
+
+    fn give(&mut self, row: usize, owner: Owner, distance: f32) -> Was {
+        let (owner, distance) =
+            (replace(&mut self.owners[row], owner), replace(&mut self.distances[row], distance));
+        Was { row, owner, distance }
     }
 
     /// Drops each scan whose evidence the others explain at least as well. A standing car's scans
@@ -214,8 +261,10 @@ impl Group {
         let before = self.found.len();
         for index in (0..before).rev() {
             let own = self.found.remove(index);
-            let probes = Vec::from_iter(own.fit.hits.iter().map(|hit| hit.row));
-            let others = distances(&self.found, &probes).zip(&own.fit.hits);
+            let count = if own.fit.noise == Noise::None { 48 } else { usize::MAX };
+            let hits = || random::spread(&own.fit.hits, count);
+            let probes = Vec::from_iter(hits().map(|hit| hit.row));
+            let others = distances(&self.found, &probes).zip(hits());
             let as_well =
                 others.filter(|([first, _], hit)| *first <= hit.distance_m.max(EXACT_M)).count();
             if self.found.is_empty() || 10 * as_well < 6 * probes.len() {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::assign::{Found, Group, Owner, distances};
 use super::fit::evidence::REACH_M;
-use super::fit::probes::Probes;
+use super::fit::probes::{DRAWN, Probes};
 use super::fit::{EXACT_M, MOST_NOISE_M, Noise};
 use super::pasted;
 use crate::geometry::{Point, narrow};
@@ -16,6 +16,15 @@ use crate::support::stats;
 const AVERAGES_M: f64 = 0.15;
 
 impl Group {
+    /// Puts the review off while one exact scan after another is found, until the rest has shrunk by a third.
+    pub fn review_soon(&mut self) {
+        if self.idle_reviews < 2 || self.is_noisy() || 3 * self.rows_left() < 2 * self.reviewed_rows
+        {
+            return self.review();
+        }
+        (self.open, self.is_review_due) = (self.probes_of_the_rest(), true);
+    }
+
     /// Explains what it can of the rows that are left, and closes the group if little remains.
     pub fn review(&mut self) {
         let steps = [
@@ -27,20 +36,28 @@ impl Group {
             // What the objects hid may be the far tail of the noise.
             Self::widen,
         ];
-        self.open = self.probes_of_the_rest();
+        (self.open, self.is_review_due) = (self.probes_of_the_rest(), false);
+        let before = self.rows_left();
         for step in steps {
             let Some(probes) = self.open.take() else { break };
             self.open = if step(self, &probes) { self.probes_of_the_rest() } else { Some(probes) };
         }
+        self.reviewed_rows = self.rows_left();
+        self.idle_reviews = if self.reviewed_rows < before { 0 } else { self.idle_reviews + 1 };
         self.pasted_rows = self.owners.iter().filter(|&&owner| owner == Owner::Pasted).count();
     }
 
     fn probes_of_the_rest(&self) -> Option<Rc<Probes>> {
+        let left = self.rows_left();
         let is_done = match self.is_noisy() {
-            true => self.rows_left() <= self.rows.len() / 200 && self.missed_share() <= 0.01,
-            false => self.rows_left() <= self.rows.len() / 500,
+            true => left <= self.rows.len() / 200 && self.missed_share() <= 0.01,
+            false => left <= self.rows.len() / 500,
         };
-        (!is_done).then(|| Rc::new(Probes::new(&self.points_at(&self.left_over()))))
+        (!is_done).then(|| {
+            let some = self.owners.iter().zip(self.points()).step_by((left / DRAWN).max(1));
+            let rest = some.filter(|(owner, _)| **owner == Owner::Nothing).map(|(_, point)| *point);
+            Rc::new(Probes::new(&rest.collect_vec()))
+        })
     }
 
     /// Padding that was mapped or augmented with the points is a few rows, each many times over.
@@ -155,11 +172,14 @@ impl Group {
     }
 
     fn find_objects(&mut self, probes: &Probes) -> bool {
+        if self.rows_left() > self.room_for_objects {
+            return false;
+        }
         let rest = self.left_over();
         // The rows of a scan lie on the scene's surfaces, even when it is a little misplaced.
         let probes = probes.first_spread_out(256);
         let on_surfaces = distances(&self.found, probes).filter(|[first, _]| *first < 0.25).count();
-        let may_be = rest.len() <= self.room_for_objects && 10 * on_surfaces < 6 * probes.len();
+        let may_be = 10 * on_surfaces < 6 * probes.len();
         let Some(is_pasted) = may_be.then(|| pasted::objects(&self.points_at(&rest))).flatten()
         else {
             return false;

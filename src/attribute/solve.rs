@@ -132,6 +132,7 @@ impl Solver<'_> {
             let Some(outcome) = outcome else { break };
             has_found |= outcome != Outcome::Missed;
         }
+        self.groups.iter_mut().filter(|group| group.is_review_due).for_each(Group::review);
         has_found
     }
 

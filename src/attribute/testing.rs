@@ -18,10 +18,10 @@ fn npy(name: &str, element: &str, shape: &[usize], data: Vec<u8>) -> NamedArray 
     let header =
         format!("{{'descr': '{element}', 'fortran_order': False, 'shape': ({shape}), }}\n");
     let length = (header.len() as u16).to_le_bytes();
-    NamedArray {
-        name: name.into(),
-        bytes: [b"\x93NUMPY\x01\x00", &length[..], header.as_bytes(), &data].concat(),
-    }
+    NamedArray::new(
+        name.into(),
+        [b"\x93NUMPY\x01\x00", &length[..], header.as_bytes(), &data].concat(),
+    )
 }
 
 pub fn floats(name: &str, shape: &[usize], values: impl IntoIterator<Item = f32>) -> NamedArray {

@@ -60,7 +60,10 @@ pub fn measure(raw: RawPair, mapping: &Transform, is_static: Option<&[bool]>) ->
 /// The figures that are measured against `corrected`, without the distances.
 pub fn errors(raw: RawPair, mapping: &Transform) -> Placement {
     let (strata, corrected) = (raw.future.strata(), raw.poses.present_from_future());
-    let target_errors = strata.arrange(&raw.future.usable.displacements(mapping, &corrected));
+    let target_errors = match *mapping == corrected {
+        true => vec![0.0; raw.future.usable.points().len()],
+        false => strata.arrange(&raw.future.usable.displacements(mapping, &corrected)),
+    };
     let error = corrected.inverse() * *mapping;
     let by_range = |band| {
         let [ground, structure] = strata.band(band).map(|range| &target_errors[range]);

@@ -25,6 +25,32 @@ pub struct Array<'a> {
     pub bytes: &'a [u8],
 }
 
+/// What an `.npy` file says of its array. Parsing it is slow, so it may be kept.
+pub struct Header {
+    element: TypeStr,
+    shape: Vec<usize>,
+    is_fortran: bool,
+    length: usize,
+}
+
+impl Header {
+    pub fn of_npy(file: &[u8]) -> Result<Self, String> {
+        check_header_is_plain(file)?;
+        let mut rest = file;
+        let header = NpyHeader::from_reader(&mut rest)
+            .map_err(|error| format!("not an .npy array: {error}"))?;
+        let DType::Plain(element) = header.dtype() else { return Err(NOT_PLAIN.into()) };
+        let shape = header.shape().iter().map(|&length| length as usize).collect();
+        let is_fortran = header.order() == Order::Fortran;
+        Ok(Self { element, shape, is_fortran, length: file.len() - rest.len() })
+    }
+
+    /// `file` is the one that this was read from.
+    pub fn array<'a>(&self, file: &'a [u8]) -> Result<Array<'a>, String> {
+        Array::new(self.element.clone(), self.shape.clone(), self.is_fortran, &file[self.length..])
+    }
+}
+
 impl<'a> Array<'a> {
     pub fn new(
         element: TypeStr,
@@ -47,13 +73,8 @@ impl<'a> Array<'a> {
         }
     }
 
-    pub fn from_npy(mut bytes: &'a [u8]) -> Result<Self, String> {
-        check_header_is_plain(bytes)?;
-        let header = NpyHeader::from_reader(&mut bytes)
-            .map_err(|error| format!("not an .npy array: {error}"))?;
-        let DType::Plain(element) = header.dtype() else { return Err(NOT_PLAIN.into()) };
-        let shape = header.shape().iter().map(|&length| length as usize).collect();
-        Self::new(element, shape, header.order() == Order::Fortran, bytes)
+    pub fn from_npy(bytes: &'a [u8]) -> Result<Self, String> {
+        Header::of_npy(bytes)?.array(bytes)
     }
 
     /// As numpy prints it.

@@ -17,24 +17,25 @@ pub fn structure_mask(points: &[Point]) -> Vec<bool> {
         let cell = (x.floor() + NEAR_M) * 2.0 * NEAR_M + y.floor() + NEAR_M;
         if is_near { cell as f32 } else { -1.0 }
     };
-    let mut far_cells = FxHashMap::default();
-    let mut lowest = vec![f32::INFINITY; NEAR_CELLS];
-    let enter = |(near, &[x, y, z]): (f32, &Point)| {
-        let cell = if near >= 0.0 {
-            near as u32
-        } else {
-            *far_cells.entry([x.floor() as i32, y.floor() as i32]).or_insert_with(|| {
-                lowest.push(f32::INFINITY);
-                lowest.len() as u32 - 1
-            })
-        };
-        // A comparison, since each point waits for the one before and `f32::min` is slower.
-        let low = &mut lowest[cell as usize];
-        *low = if z < *low { z } else { *low };
-        cell
-    };
     let near_cells = map_points(points, &Transform::IDENTITY, near_cell);
-    let cells: Vec<u32> = near_cells.into_iter().zip(points).map(enter).collect();
+    let mut far_cells = FxHashMap::default();
+    let cell = |(near, &[x, y, _]): (f32, &Point)| {
+        if near >= 0.0 {
+            return near as i32 as u32;
+        }
+        let next = (NEAR_CELLS + far_cells.len()) as u32;
+        *far_cells.entry([x.floor() as i32, y.floor() as i32]).or_insert(next)
+    };
+    let cells: Vec<u32> = near_cells.into_iter().zip(points).map(cell).collect();
+    let mut lowest = vec![f32::INFINITY; NEAR_CELLS + far_cells.len()];
+    // In turn from four parts, since neighbours share a cell and so would wait for each other.
+    let part = points.len() / 4;
+    let mut enter = |index: usize| {
+        let (z, low) = (points[index][2], &mut lowest[cells[index] as usize]);
+        *low = if z < *low { z } else { *low };
+    };
+    (0..part).for_each(|index| (0..4).for_each(|turn| enter(index + turn * part)));
+    (4 * part..points.len()).for_each(enter);
     let is_above = |(point, cell): (&Point, u32)| {
         f64::from(point[2]) - f64::from(lowest[cell as usize]) > CLEARANCE_M
     };

@@ -51,7 +51,7 @@ pub fn read(
         entry.take(size + 1).read_to_end(&mut bytes).map_err(|error| {
             sample.error(&name, format!("it cannot be unpacked ({error}); record it again"))
         })?;
-        sample.arrays.push(NamedArray { name, bytes });
+        sample.arrays.push(NamedArray::new(name, bytes));
     }
     Ok(sample)
 }

@@ -9,8 +9,9 @@ pub mod recorded;
 
 use std::fmt::Display;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
-use crate::dataset::array::Array;
+use crate::dataset::array::{Array, Header};
 use crate::support::error::{Error, Result};
 
 /// Keys whose roles are known beforehand.
@@ -51,11 +52,16 @@ pub struct NamedArray {
     pub name: String,
     /// A whole `.npy` file.
     pub bytes: Vec<u8>,
+    header: OnceLock<Result<Header, String>>,
 }
 
 impl NamedArray {
+    pub fn new(name: String, bytes: Vec<u8>) -> Self {
+        Self { name, bytes, header: OnceLock::new() }
+    }
+
     pub fn array(&self) -> Result<Array<'_>, String> {
-        Array::from_npy(&self.bytes)
+        self.header.get_or_init(|| Header::of_npy(&self.bytes)).as_ref()?.array(&self.bytes)
     }
 }
 

@@ -64,8 +64,6 @@ def test_each_shape_passes_when_sound_and_fails_by_name_when_not(run, shape, opt
     report = run(source + TRAIN, *options, command=["train.py", "translation-dropped"], code=1)
     [found] = [finding for finding in report["findings"] if finding["code"] == code]
     assert "pipeline.py:" in found["worst"]["read_at"]
-    if shape == "QueryPoints" and not found["faults"]:
-        pytest.xfail("Misplaced query points fail the audit, but their fault is not named.")
     assert ["translation-dropped"] in found["faults"]
 
 

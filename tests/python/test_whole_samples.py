@@ -71,9 +71,6 @@ def test_sound_loaders_pass(drives, audit, drive, shape):
             ids=random.choice(["present", "scans"]),
         )
         report = audit(loader.drive, SHAPES[shape](loader, random), set=settings)
-        case = (drive, shape, loader.noise, loader.labels, report.verdict)
-        if case == ("nuscenes", "merged", "voxel averages", False, "inconclusive"):
-            pytest.xfail("Voxel averages of unlabelled nuScenes sweeps are not all traced.")
         assert report.passed, (loader.but(drive=None), report.render("text"))
         if drive != "standing" and loader.noise == "exact":
             assert len(report.to_dict()["pairs"]) == len(loader.past) + len(loader.future)
@@ -211,6 +208,41 @@ def test_one_misplaced_sweep_among_ten_is_named(drives, audit, labels, noise):
         found = finding(audit(sound.drive, sample), "sweep-misplaced")
         assert found.worst["future"].endswith(sound.frame(offset).path.name)
         assert ["translation-dropped"] in found.faults or ["no-compensation"] in found.faults
+
+
+@pytest.fixture(scope="module")
+def long_drive(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("long")
+    command("simulate", folder, "--length=5")
+    return loaders.nuscenes_drive(folder / "sample_scans/nuscenes", 0, 41, 0.05)
+
+
+@pytest.mark.parametrize("labels", ["beside xyz", "none"])
+def test_forty_sweeps_are_each_traced_and_a_misplaced_one_is_named(
+    long_drive, audit, random, labels
+):
+    sound = Loader(long_drive, 40, tuple(range(-39, 0)), pastes=True)
+
+    def audited(loader):
+        sample = loader.merged(random)
+        columns = [0, 1, 2] if labels == "none" else [0, 1, 2, 4]
+        return audit(long_drive, {**sample, "points": sample["points"][:, columns]})
+
+    report = audited(sound)
+    assert report.passed and len(report.to_dict()["pairs"]) == 39
+    assert ("labels in column 3" in report.render("text")) == (labels != "none")
+    found = finding(audited(sound.but(faults=at([-17], "direction-reversed"))), "sweep-misplaced")
+    assert found.worst["future"].endswith(sound.frame(-17).path.name)
+
+
+def test_a_near_scan_is_not_taken_for_voxel_averages(drives, audit):
+    """The sweep lands within centimetres of the keyframe's returns, as their averages would."""
+    loader = as_history(drives("nuscenes")).but(labels=False)
+    for random, noise in itertools.product(randoms("averages"), ["exact", "voxel averages"]):
+        report = audit(loader.drive, loader.but(noise=noise).merged(random))
+        report.assert_passed()
+        assert len({pair["future"] for pair in report.to_dict()["pairs"] if pair["offset"]}) == 1
+        assert (report.to_dict()["clouds"][0]["noise_m"] is None) == (noise == "exact")
 
 
 def test_a_fault_under_the_gate_is_still_named(drives, audit):

@@ -11,7 +11,7 @@ use crate::geometry::{Point, Vector, narrow, widen};
 use crate::support::random;
 
 const PROBES: usize = 512;
-const DRAWN: usize = 4096;
+pub const DRAWN: usize = 4096;
 const QUICK: usize = 128;
 /// Normalised points fit in a cube of side 2, and no scan does.
 pub const SMALLEST_SCENE_M: f64 = 3.5;

@@ -1,6 +1,6 @@
 //! Finds where each cloud's labels are.
 
-use super::labels::{Labels, MOST_LABELS_BESIDE_XYZ, Trial};
+use super::labels::{Labels, Trial};
 use super::view::View;
 use super::{Cloud, Reader, names};
 use crate::sample::options::lists;
@@ -114,7 +114,7 @@ fn own_labels(cloud: &Cloud, view: &View, trial: &Trial) -> Option<(Merit, Strin
         let likeness = trial.likeness(values)?;
         let in_runs =
             || view.column(channel, 0..cloud.points.len().min(4096)).iter().dedup().count() <= 64;
-        (channel != view.first + 3 || likeness.count <= MOST_LABELS_BESIDE_XYZ || in_runs())
+        (channel != view.first + 3 || !likeness.may_be_intensities || in_runs())
             .then_some((likeness, channel))
     });
     let (likeness, channel) = possible.max()?;

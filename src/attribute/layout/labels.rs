@@ -8,8 +8,8 @@ use crate::attribute::time_labels::TIMESTAMP;
 use crate::geometry::{Point, Vector, widen};
 
 const MOST_LABELS: usize = 256;
-/// A column of intensities has more common values than this.
-pub const MOST_LABELS_BESIDE_XYZ: usize = 32;
+/// A column of intensities has more common values than this, and some far more often than others.
+const MOST_UNEVEN_LABELS: usize = 32;
 const NO_LABEL: u16 = u16::MAX;
 
 pub struct Labels {
@@ -102,7 +102,8 @@ pub struct Trial {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Likeness {
     is_alike: bool,
-    pub count: usize,
+    count: usize,
+    pub may_be_intensities: bool,
 }
 
 impl Trial {
@@ -119,7 +120,11 @@ impl Trial {
         let common = tally.common()?.into_iter().map(|place| tally.values[place]).collect_vec();
         let sizes = common.iter().map(|(_, count)| *count).sorted().collect_vec();
         if let [(value, _)] = common[..] {
-            return (value.abs() > TIMESTAMP).then_some(Likeness { is_alike: false, count: 1 });
+            return (value.abs() > TIMESTAMP).then_some(Likeness {
+                is_alike: false,
+                count: 1,
+                may_be_intensities: false,
+            });
         }
         let is_balanced = sizes.len() <= 12 || 4 * sizes[sizes.len() / 2] >= sizes[sizes.len() - 1];
         let mut groups = vec![Vec::new(); tally.values.len()];
@@ -134,10 +139,15 @@ impl Trial {
             points.iter().map(|point| ((*point - centre).norm() + 0.1).ln()).collect_vec()
         });
         let explained = share_between(&reaches.collect_vec())?;
+        let is_even = common.len() == tally.values.len() && 3 * sizes[0] >= sizes[sizes.len() - 1];
+        let may_be_intensities = common.len() > MOST_UNEVEN_LABELS && !is_even;
         // Free and occupied query points are two groups that differ a little.
         let most = if common.len() == 2 { 0.1 } else { 0.3 };
-        (is_balanced && explained < most)
-            .then_some(Likeness { is_alike: explained < 0.1, count: common.len() })
+        (is_balanced && explained < most).then_some(Likeness {
+            is_alike: explained < 0.1,
+            count: common.len(),
+            may_be_intensities,
+        })
     }
 }
 
