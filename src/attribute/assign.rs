@@ -68,6 +68,8 @@ pub struct Group {
     /// The rows that the last review left.
     pub reviewed_rows: usize,
     pub is_review_due: bool,
+    /// Whether every candidate has been tried on it, in its right place.
+    pub has_met_its_neighbours: bool,
 }
 
 impl Group {
@@ -88,6 +90,7 @@ impl Group {
             idle_reviews: 0,
             reviewed_rows: rows.len(),
             is_review_due: false,
+            has_met_its_neighbours: false,
             tree,
         }
     }
@@ -267,7 +270,14 @@ impl Group {
             let others = distances(&self.found, &probes).zip(hits());
             let as_well =
                 others.filter(|([first, _], hit)| *first <= hit.distance_m.max(EXACT_M)).count();
-            if self.found.is_empty() || 10 * as_well < 6 * probes.len() {
+            // Another scan's query points fall on a few returns of a standing car's.
+            let are_queries = |Found { candidate, fit, .. }: &Found| {
+                fit.noise == Noise::AlongRays
+                    && 4 * own.fit.hits.len() < fit.hits.len()
+                    && candidate.rays().holds_nearly_all(&probes, fit)
+            };
+            let is_needed = 10 * as_well < 6 * probes.len() && !self.found.iter().any(are_queries);
+            if self.found.is_empty() || is_needed {
                 self.found.insert(index, own);
             }
         }

@@ -45,11 +45,8 @@ impl Candidate {
     /// For fits with noise. `probes` are of those of `rows` that are left.
     pub fn noisy_matcher<'a>(&'a self, probes: &'a Probes, rows: &'a ScanTree) -> Matcher<'a> {
         let (count, own) = (rows.points().len(), self.scan.returns.len());
-        let returns = || {
-            let probes =
-                self.probes.get_or_init(|| Probes::new(self.scan.usable.points())).spread_out();
-            Pairer { side: Side::Returns, probes, tree: rows }
-        };
+        let returns =
+            || Pairer { side: Side::Returns, probes: self.probes().spread_out(), tree: rows };
         // Voxels thin a scan to a fifth, and still leave a row for each far return.
         Matcher {
             returns: (4 * count >= own).then(returns),
@@ -68,8 +65,12 @@ impl Candidate {
         once(&self.scan.usable).chain(once_with(move || self.near.get_or_init(index_near)))
     }
 
+    pub fn probes(&self) -> &Probes {
+        self.probes.get_or_init(|| Probes::new(self.scan.usable.points()))
+    }
+
     pub fn coarse(&self) -> &ScanTree {
-        self.coarse.get_or_init(|| fit::coarse(&self.scan.usable))
+        self.coarse.get_or_init(|| fit::coarse(self.scan.usable.points()))
     }
 
     /// False for a fit that puts rows on the scan's rays, but not where those end.

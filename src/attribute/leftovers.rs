@@ -166,13 +166,21 @@ impl Group {
             && afloat > 0
             && candidate.rays().has_queries(probes.first_drawn(512), fit);
         if has_queries {
+            let noise = &mut self.found[index].fit.noise;
+            *noise = Noise::AlongRays.max(*noise);
             self.assign_queries(index);
         }
         has_queries
     }
 
+    /// Wide noise explains most rows of a scan that is still to be found, and leaves clumps of it.
+    fn may_hide_a_scan(&self) -> bool {
+        let is_wide = self.found.iter().any(|found| found.fit.radius_m > 0.1);
+        is_wide && self.label.is_none() && !self.has_met_its_neighbours
+    }
+
     fn find_objects(&mut self, probes: &Probes) -> bool {
-        if self.rows_left() > self.room_for_objects {
+        if self.rows_left() > self.room_for_objects || self.may_hide_a_scan() {
             return false;
         }
         let rest = self.left_over();

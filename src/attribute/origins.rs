@@ -64,10 +64,17 @@ pub fn resolve<'a>(
     let mut resolved = Vec::from_iter(clouds.iter().map(own));
     // From the last, so that two tables that both fit two clouds stay in their order.
     for table in tables.iter().rev() {
+        let has_untraced_cloud = table.clouds.iter().any(|&cloud| {
+            !clouds[cloud].points.is_empty() && seen.iter().all(|own| own.cloud != cloud)
+        });
         let fitting =
             table.clouds.iter().filter(|&&cloud| resolved[cloud].is_none()).filter_map(|&cloud| {
                 let seen = seen.iter().filter(|own| own.cloud == cloud).collect_vec();
                 let (is_tied, origins) = tie(table, &clouds[cloud], &seen)?;
+                // Origins that do not suit a history are more likely those of an untraced cloud.
+                if has_untraced_cloud && !has_later_scans(cloud) && origins.error_m(&seen) > 0.1 {
+                    return None;
+                }
                 let closeness =
                     std::cmp::Reverse(stats::sort_key((origins.error_m(&seen) * 10.0).round()));
                 Some(((is_tied, has_later_scans(cloud), closeness, cloud), origins))

@@ -77,6 +77,11 @@ impl RayIndex {
         none_overshoots(&on_rays, fit) && reaching > far.len() / 30
     }
 
+    pub fn holds_nearly_all(&self, probes: &[Vector], fit: &Fit) -> bool {
+        let queries = self.on_rays(probes, fit).into_iter().filter(|own| own.is_a_query(fit));
+        10 * queries.count() >= 8 * probes.len()
+    }
+
     fn on_rays(&self, probes: &[Vector], fit: &Fit) -> Vec<OnRay> {
         let located = self.locate(&Vec::from_iter(probes.iter().map(narrow)), fit);
         located.into_iter().flatten().filter(|own| own.aside_m <= EXACT_M / 4.0).collect()

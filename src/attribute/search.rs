@@ -7,11 +7,12 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::candidates::{Candidate, Reach};
+use super::fit;
 use super::fit::align::{Effort, rough_fits};
 use super::solve::Solver;
 use crate::geometry::Transform;
 use crate::sample::clouds::Role;
-use crate::support::stats;
+use crate::support::{random, stats};
 
 /// Under this closeness, a rough fit has not brought the rows onto the scene.
 const ON_THE_SCENE: f64 = 0.045;
@@ -94,32 +95,62 @@ impl Solver<'_> {
         if self.is_far(index) && effort == Effort::Quick && !self.has_found_any() {
             return false;
         }
-        for reference in self.references(index, effort) {
-            let hints = self.sound_guesses(&reference);
+        self.references(index, effort).iter().any(|reference| {
             let Some(probes) = self.groups[index].open.clone() else { return false };
-            let matcher = reference.matcher(&probes);
-            if !matcher.can_search() {
-                continue;
+            if !reference.matcher(&probes).can_search() {
+                return false;
             }
-            let coarse = reference.coarse();
-            let mut seen: Vec<Transform> = Vec::new();
-            for rough in rough_fits(coarse, reference.scan.usable.points(), &probes, &hints, effort)
-            {
-                let (near, closeness) = matcher.approach(rough);
-                self.closeness[index] = Some(closeness.max(self.closeness[index].unwrap_or(0.0)));
-                if closeness < ON_THE_SCENE || seen.iter().any(|other| other.gap_m(&near) < 0.05) {
-                    continue;
-                }
-                seen.push(near);
-                let exact = matcher.exact(near);
-                if exact.is_some_and(|fit| self.accept(index, Rc::clone(&reference), fit))
-                    || self.settle_best(index, &reference, near, reach)
-                {
-                    return true;
-                }
-            }
+            let (hints, returns) = (self.sound_guesses(reference), reference.scan.usable.points());
+            let fits = rough_fits(reference.coarse(), returns, &probes, &hints, effort);
+            // A noisy scan predicts another too roughly, and query points lead a rough fit astray.
+            let predicted =
+                hints.first().filter(|_| effort == Effort::Thorough && self.has_found_any());
+            predicted.is_some_and(|&near| self.settle_best(index, reference, near, reach))
+                || self.settle_any(index, reference, fits, reach)
+                || self.search_from_returns(index, reference, reach, effort)
+        })
+    }
+
+    /// Merged scans reach beyond any one of them, which drags a fit of their rows away. But each
+    /// return of one has its row.
+    fn search_from_returns(
+        &mut self,
+        index: usize,
+        reference: &Rc<Candidate>,
+        reach: Reach,
+        effort: Effort,
+    ) -> bool {
+        let group = &self.groups[index];
+        let is_one_scan = group.label.is_some() && group.rows.len() <= reference.scan.returns.len();
+        if is_one_scan || self.is_far(index) {
+            return false;
         }
-        false
+        let rows =
+            group.points_at(&random::spread(&group.left_over(), 1 << 18).copied().collect_vec());
+        let coarse = fit::coarse(&rows);
+        let fits = rough_fits(&coarse, &rows, reference.probes(), &[], effort);
+        self.settle_any(index, reference, fits.map(|fit| fit.inverse()), reach)
+    }
+
+    fn settle_any(
+        &mut self,
+        index: usize,
+        reference: &Rc<Candidate>,
+        mut rough_fits: impl Iterator<Item = Transform>,
+        reach: Reach,
+    ) -> bool {
+        let Some(probes) = self.groups[index].open.clone() else { return false };
+        let (matcher, mut seen) = (reference.matcher(&probes), Vec::<Transform>::new());
+        rough_fits.any(|rough| {
+            let (near, closeness) = matcher.approach(rough);
+            self.closeness[index] = Some(closeness.max(self.closeness[index].unwrap_or(0.0)));
+            if closeness < ON_THE_SCENE || seen.iter().any(|other| other.gap_m(&near) < 0.05) {
+                return false;
+            }
+            seen.push(near);
+            matcher.exact(near).is_some_and(|fit| self.accept(index, Rc::clone(reference), fit))
+                || self.settle_best(index, reference, near, reach)
+        })
     }
 
     /// The scans to align a group with. It must be within a few metres of one.

@@ -63,12 +63,13 @@ pub struct Solver<'a> {
 impl Solver<'_> {
     pub fn solve(&mut self) {
         use {Effort::*, Guess::*, Reach::*};
-        let stages: [fn(&mut Self) -> bool; 10] = [
+        let stages: [fn(&mut Self) -> bool; 11] = [
             |solver| solver.predict(Named, Sound),
             Self::share_within_clouds,
             |solver| solver.candidates.named.len() > 1 && solver.predict(Named, Faults(2)),
             |solver| solver.candidates.has_named_scans_left() && solver.search(Named, Quick),
             |solver| solver.has_found_any() && solver.predict(Neighbours, Sound),
+            Self::review_after_neighbours,
             |solver| solver.predict(Named, Faults(2)),
             |solver| solver.predict(Neighbours, Faults(1)),
             |solver| solver.search(Neighbours, Quick),
@@ -366,6 +367,21 @@ impl Solver<'_> {
             }
         }
         best
+    }
+
+    fn review_after_neighbours(&mut self) -> bool {
+        let mut has_explained = false;
+        for index in self.open_groups() {
+            let group = &mut self.groups[index];
+            if !group.found.is_empty()
+                && !std::mem::replace(&mut group.has_met_its_neighbours, true)
+            {
+                let before = group.rows_left();
+                group.review();
+                has_explained |= group.rows_left() < before;
+            }
+        }
+        has_explained
     }
 
     /// A small group is often no scan of its own: it has a rare origin, or a pasted object's label.

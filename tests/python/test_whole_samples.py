@@ -72,7 +72,7 @@ def test_sound_loaders_pass(drives, audit, drive, shape):
         )
         report = audit(loader.drive, SHAPES[shape](loader, random), set=settings)
         assert report.passed, (loader.but(drive=None), report.render("text"))
-        if drive != "standing" and loader.noise == "exact":
+        if drive != "standing" and loader.noise in ("exact", "voxel averages"):
             assert len(report.to_dict()["pairs"]) == len(loader.past) + len(loader.future)
 
 

@@ -22,7 +22,7 @@ use crate::geometry::fitting::fit_similarity;
 use crate::geometry::neighbours::thinned;
 use crate::geometry::search::ScanTree;
 use crate::geometry::surfaces::principal_axes;
-use crate::geometry::{Transform, Vector};
+use crate::geometry::{Point, Transform, Vector};
 use crate::support::stats;
 
 /// An emitted point this near to a return is that return. Rounding at map-sized coordinates reaches
@@ -167,15 +167,15 @@ fn polished(pairings: &[Pairing], guess: Transform) -> Transform {
     (pairs.len() >= 12).then(refit).flatten().unwrap_or(guess)
 }
 
-pub fn coarse(scan: &ScanTree) -> ScanTree {
-    ScanTree::new(thinned(scan.points(), COARSE_VOXEL_M))
+pub fn coarse(points: &[Point]) -> ScanTree {
+    ScanTree::new(thinned(points, COARSE_VOXEL_M))
 }
 
 /// Searches all similarities for the one that takes the probes onto `scan`, whose sensor is at zero.
 pub fn find(scan: &ScanTree, probes: &Probes, guess: Transform) -> Option<Fit> {
     let matcher = Matcher::new(scan, Vector::zeros(), probes);
     matcher.exact(guess).or_else(|| {
-        let coarse = matcher.can_search().then(|| coarse(scan))?;
+        let coarse = matcher.can_search().then(|| coarse(scan.points()))?;
         let rough = |effort| align::rough_fits(&coarse, scan.points(), probes, &[], effort);
         let mut fits = rough(Effort::Quick).chain(rough(Effort::Thorough));
         fits.find_map(|rough| matcher.settle(rough).filter(|fit| fit.noise != Noise::Warped))
