@@ -114,8 +114,8 @@ fn own_labels(cloud: &Cloud, view: &View, trial: &Trial) -> Option<(Merit, Strin
         let likeness = trial.likeness(values)?;
         let in_runs =
             || view.column(channel, 0..cloud.points.len().min(4096)).iter().dedup().count() <= 64;
-        (channel != view.first + 3 || !likeness.may_be_intensities || in_runs())
-            .then_some((likeness, channel))
+        let may_be_intensities = channel == view.first + 3 && !in_runs();
+        Some((if may_be_intensities { likeness.beside_xyz()? } else { likeness }, channel))
     });
     let (likeness, channel) = possible.max()?;
     Some(((0, Some(likeness)), format!("column {channel}"), view.column(channel, all())))

@@ -8,8 +8,6 @@ use crate::attribute::time_labels::TIMESTAMP;
 use crate::geometry::{Point, Vector, widen};
 
 const MOST_LABELS: usize = 256;
-/// A column of intensities has more common values than this, and some far more often than others.
-const MOST_UNEVEN_LABELS: usize = 32;
 const NO_LABEL: u16 = u16::MAX;
 
 pub struct Labels {
@@ -103,7 +101,19 @@ pub struct Trial {
 pub struct Likeness {
     is_alike: bool,
     count: usize,
-    pub may_be_intensities: bool,
+    /// Whether each value is about as common as the others.
+    is_even: bool,
+}
+
+impl Likeness {
+    /// For the column after z, which usually holds intensities. Those have many values, and some far
+    /// more often than others. Many even values may be labels, if nothing else is.
+    pub fn beside_xyz(self) -> Option<Self> {
+        match self.count {
+            ..=32 => Some(self),
+            _ => self.is_even.then_some(Self { is_alike: false, count: 0, ..self }),
+        }
+    }
 }
 
 impl Trial {
@@ -123,7 +133,7 @@ impl Trial {
             return (value.abs() > TIMESTAMP).then_some(Likeness {
                 is_alike: false,
                 count: 1,
-                may_be_intensities: false,
+                is_even: true,
             });
         }
         let is_balanced = sizes.len() <= 12 || 4 * sizes[sizes.len() / 2] >= sizes[sizes.len() - 1];
@@ -140,13 +150,12 @@ impl Trial {
         });
         let explained = share_between(&reaches.collect_vec())?;
         let is_even = common.len() == tally.values.len() && 3 * sizes[0] >= sizes[sizes.len() - 1];
-        let may_be_intensities = common.len() > MOST_UNEVEN_LABELS && !is_even;
         // Free and occupied query points are two groups that differ a little.
         let most = if common.len() == 2 { 0.1 } else { 0.3 };
         (is_balanced && explained < most).then_some(Likeness {
             is_alike: explained < 0.1,
             count: common.len(),
-            may_be_intensities,
+            is_even,
         })
     }
 }
