@@ -287,7 +287,7 @@ def growth(bench: Bench) -> Iterator[str]:
 
 
 def audit(bench: Bench) -> Iterator[str]:
-    yield "| 40 samples | loader (ms) | with the audit (ms) | ratio | CPU that it adds, over the loader's |"
+    yield "| a sample | loader (ms) | with the audit (ms) | ratio | CPU that it adds, over the loader's |"
     root = simulated_sweeps(bench).root
     [run] = in_turn([sys.executable, loader.__file__, root], rounds=1)
     (wall, cpu), (audited_wall, audited_cpu) = run.json()

@@ -15,7 +15,8 @@ use crate::geometry::search::ScanTree;
 use crate::geometry::{Point, Vector, mapped};
 use crate::support::{random, stats};
 
-/// In a group of more scans than this, it is quicker for returns to look for their rows.
+/// With more scans than this in a group, each return is looked up among the rows. Looking up every
+/// row in every scan would take quadratic time.
 const MANY_SCANS: usize = 24;
 
 /// A scan that was found in a group.

@@ -50,7 +50,7 @@ impl Candidate {
         // Voxels thin a scan to a fifth, and still leave a row for each far return.
         Matcher {
             returns: (4 * count >= own).then(returns),
-            is_merged: count > own,
+            rows_per_return: count as f64 / own as f64,
             ..self.matcher(probes)
         }
     }

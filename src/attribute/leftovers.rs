@@ -7,13 +7,16 @@ use itertools::Itertools;
 use super::assign::{Found, Group, Owner, distances};
 use super::fit::evidence::REACH_M;
 use super::fit::probes::{DRAWN, Probes};
-use super::fit::{EXACT_M, MOST_NOISE_M, Noise};
+use super::fit::{MOST_NOISE_M, Noise};
 use super::pasted;
 use crate::geometry::{Point, narrow};
+use crate::sample::clouds::WIDE_NOISE_M;
 use crate::support::stats;
 
 /// The mean of the returns in a voxel of up to 0.2 m is this near to one of them.
 const AVERAGES_M: f64 = 0.15;
+/// Two distances that differ by less are equal, up to rounding.
+const MIDWAY_M: f64 = 1e-4;
 
 impl Group {
     /// Puts the review off while one exact scan after another is found, until the rest has shrunk by a third.
@@ -97,28 +100,30 @@ impl Group {
             && wider.into_iter().filter(is_a_tail).any(|wider_m| self.closes_with(wider_m))
     }
 
-    /// The mean of a voxel lies between returns. Those are close together near the sensor, so far
-    /// rows stay exact. Another scan's rows are left over as often far away as near.
+    /// The mean of a voxel lies between returns, and that of two returns is equally far from both.
+    /// A row of another scan is so by chance alone, about one time in fifty.
     fn find_averages(&mut self, probes: &Probes) -> bool {
-        let left_share = self.rows_left() as f64 / self.rows.len() as f64;
-        let is_between = |[first, second]: &[f64; 2]| *first <= 0.12 && *second <= 0.25;
-        // The mean of two returns is equally far from both, which a row of another scan rarely is.
-        let is_midway = |own: &[f64; 2]| is_between(own) && own[1] - own[0] <= EXACT_M / 20.0;
-        if self.found.is_empty() || self.is_noisy() {
+        if self.found.is_empty() || self.is_noisy() || self.may_lack_a_scan() {
             return false;
         }
-        let near = distances(&self.found, probes.first_drawn(512)).collect_vec();
-        let midway = near.iter().copied().filter(is_midway).count();
-        2 * near.iter().copied().filter(is_between).count() >= near.len()
-            && 12 * midway >= near.len()
-            && if 2 * midway >= near.len() {
-                self.closes_with(AVERAGES_M)
-            } else {
-                self.closes_with_averages(left_share)
-            }
+        let near = distances(&self.found, probes.first_drawn(1024)).collect_vec();
+        let between = near.iter().filter(|[first, second]| *first <= 0.12 && *second <= 0.25);
+        let midway = between.clone().filter(|[first, second]| second - first <= MIDWAY_M).count();
+        let between = between.count();
+        if 4 * between < near.len() || 20 * midway < between {
+            return false;
+        }
+        if 2 * midway >= between {
+            self.closes_with(AVERAGES_M)
+        } else {
+            self.closes_with_averages()
+        }
     }
 
-    fn closes_with_averages(&mut self, left_share: f64) -> bool {
+    /// Returns are close together near the sensor, so far rows stay exact under averaging. Another
+    /// scan's rows are left over as often far away as near.
+    fn closes_with_averages(&mut self) -> bool {
+        let left_share = self.rows_left() as f64 / self.rows.len() as f64;
         let was_left =
             Vec::from_iter(self.probes.spread_rows().map(|row| self.owners[row] == Owner::Nothing));
         let before = self.state();
@@ -156,31 +161,40 @@ impl Group {
     }
 
     fn find_queries(&mut self, probes: &Probes) -> bool {
-        let Some(index) = self.found.len().checked_sub(1) else { return false };
-        let Found { candidate, fit, .. } = &self.found[index];
+        let Some(last) = self.found.len().checked_sub(1) else { return false };
         // Indexing the rays is worth it only if some rows float in free space.
-        let afloat = distances(&self.found, probes.first_drawn(128))
-            .filter(|[first, _]| *first > 0.05)
-            .count();
-        let has_queries = fit.noise != Noise::AlongRays
-            && afloat > 0
-            && candidate.rays().has_queries(probes.first_drawn(512), fit);
-        if has_queries {
-            let noise = &mut self.found[index].fit.noise;
-            *noise = Noise::AlongRays.max(*noise);
-            self.assign_queries(index);
+        if distances(&self.found, probes.first_drawn(128)).all(|[first, _]| first <= 0.05) {
+            return false;
         }
-        has_queries
+        let has_any = self.found.iter().any(|found| found.fit.noise == Noise::AlongRays);
+        let mut has_found = false;
+        for index in if has_any { 0 } else { last }..=last {
+            let Found { candidate, fit, .. } = &mut self.found[index];
+            if fit.noise != Noise::AlongRays
+                && candidate.rays().has_queries(probes.first_drawn(512), fit)
+            {
+                fit.noise = fit.noise.max(Noise::AlongRays);
+                self.assign_queries(index);
+                has_found = true;
+            }
+        }
+        has_found
     }
 
     /// Wide noise explains most rows of a scan that is still to be found, and leaves clumps of it.
-    fn may_hide_a_scan(&self) -> bool {
-        let is_wide = self.found.iter().any(|found| found.fit.radius_m > 0.1);
-        is_wide && self.label.is_none() && !self.has_met_its_neighbours
+    /// So averages and objects wait until every candidate has been tried.
+    fn may_lack_a_scan(&self) -> bool {
+        self.label.is_none() && !self.has_met_its_neighbours
     }
 
     fn find_objects(&mut self, probes: &Probes) -> bool {
-        if self.rows_left() > self.room_for_objects || self.may_hide_a_scan() {
+        let is_wide = self.found.iter().any(|found| found.fit.radius_m > WIDE_NOISE_M);
+        if self.rows_left() > self.room_for_objects || (is_wide && self.may_lack_a_scan()) {
+            return false;
+        }
+        // Among query points, clumps are queries that lie too far behind their returns.
+        let queries = self.owners.iter().filter(|owner| matches!(owner, Owner::Query(_))).count();
+        if 10 * queries > self.rows.len() {
             return false;
         }
         let rest = self.left_over();

@@ -1,9 +1,11 @@
 //! Finds a recorded sample's attribution: the scan that each row came from, and what moved it.
 //!
 //! `layout` tells what each array is, and splits the clouds into groups by label. `solve` finds the
-//! scans in each group among the `candidates`, by `fit`, and `assign` gives them their rows.
+//! scans in each group among the `candidates`: `predict` and `search` propose a `fit`, `accept`
+//! judges it, and `assign` gives the scan its rows.
 //! `assemble` then places each scan against the present.
 
+mod accept;
 mod assemble;
 mod assign;
 mod candidates;
@@ -16,6 +18,7 @@ mod origins;
 mod parts;
 mod pasted;
 mod pieces;
+mod predict;
 mod present;
 mod queries;
 mod roles;

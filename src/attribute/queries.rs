@@ -8,6 +8,8 @@ use crate::geometry::{Point, Transform, Vector, narrow, widen};
 
 /// A query point may lie this far behind its return, and is at the return within this.
 const BEHIND_M: f64 = 0.2;
+/// A row this far before its return is plainly in free space.
+const FREE_M: f64 = 0.5;
 /// Directions are searched within this, in radians.
 const WIDEST_ANGLE: f32 = 0.05;
 
@@ -95,13 +97,16 @@ impl RayIndex {
         if fit.noise == Noise::Scattered {
             // Within noise, some ray passes through any free space, so this asks for nearly all rows.
             let queries = || located().filter(|own| own.is_a_query(fit));
-            let in_free_space = queries().filter(|own| own.behind_m < -0.5).count();
+            let in_free_space = queries().filter(|own| own.behind_m < -FREE_M).count();
             return 10 * queries().count() >= 9 * probes.len() && 2 * in_free_space >= probes.len();
         }
         let counts = Counts::of(located().map(|own| own.aside_m), [EXACT_M / 4.0, EXACT_M]);
+        let on_rays = self.on_rays(probes, fit);
+        let in_free_space = on_rays.iter().filter(|own| own.behind_m < -FREE_M).count();
+        // A standing car's other scans have queries right beside these rays, and further out on them.
+        let are_plain = 3 * in_free_space >= on_rays.len() && 2 * counts.within >= counts.shell;
         counts.within >= 8.max(probes.len() / 50)
-            && counts.within >= 2 * counts.shell
-            && none_overshoots(&self.on_rays(probes, fit), fit)
+            && (are_plain || (counts.within >= 2 * counts.shell && none_overshoots(&on_rays, fit)))
     }
 }
 

@@ -3,6 +3,8 @@
 use crate::support::{random, stats};
 
 const USUAL_WIDTHS: [usize; 10] = [3, 4, 5, 6, 7, 8, 9, 10, 11, 12];
+/// Each usual width divides one of these, and so explains no more of the variance than that one does.
+const MULTIPLES: [usize; 3] = [7 * 8, 9 * 10, 11 * 12];
 
 /// Little-endian `f32`s.
 type Floats = [[u8; 4]];
@@ -105,11 +107,10 @@ fn repeating_width(floats: &Floats, stated: usize) -> Option<usize> {
     if traits.len() < BLOCK / 2 || as_stated > 1.0 {
         return None;
     }
-    // A width explains no more than its multiples do, so these bound every usual one.
     let is_beaten = |score: f64| score > 2.0 * as_stated + 0.1;
-    [7 * 8, 9 * 10, 11 * 12]
-        .iter()
-        .find(|&&width| is_beaten(explained_variance(&traits, width)))?;
+    if !MULTIPLES.iter().any(|&width| is_beaten(explained_variance(&traits, width))) {
+        return None;
+    }
     let scores = USUAL_WIDTHS.map(|width| (width, explained_variance(&traits, width)));
     let (_, best) = stats::largest(scores, |(_, score)| Some(*score))?;
     let narrowest = scores.iter().find(|(_, score)| *score > 0.9 * best)?;

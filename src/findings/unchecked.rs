@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Audited, Evidence, Finding};
 use crate::checks::row::PosesJudged;
-use crate::sample::clouds::{CloudRow, NOT_READ, Role, VOXELS};
+use crate::sample::clouds::{CloudRow, NOT_READ, Role, VOXELS, WIDE_NOISE_M};
 use crate::support::stats;
 use crate::support::words::{counted, percent, some_of};
 
@@ -71,6 +71,16 @@ pub fn list(audited: &Audited, findings: &[Finding]) -> Vec<String> {
             .iter()
             .any(|sample| sample.present_is_a_guess)
             .then(|| "which scan is the present (no id says)".into()),
+        names(&|cloud| cloud.has_twins).map(|names| {
+            format!("the offsets in {names} where the car barely moves (its scans look alike)")
+        }),
+        names(&|cloud| {
+            let is_wide = cloud.noise_m.is_some_and(|noise_m| noise_m > WIDE_NOISE_M);
+            is_wide && cloud.labels.is_none() && cloud.offsets.len() > 1
+        })
+        .map(|names| {
+            format!("small shifts of single scans in {names} (noisy, and without labels)")
+        }),
         most(&|cloud| Some(cloud.unexplained_share))
             .map(|share| format!("unexplained rows (up to {} of a cloud)", percent(share))),
         most(&|cloud| stats::share(cloud.pasted_rows, cloud.rows))

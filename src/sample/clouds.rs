@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::dataset::timeline::Horizon;
 
+/// Under more noise than this, most rows of one scan are near some return of its neighbours.
+pub const WIDE_NOISE_M: f64 = 0.1;
+
 /// Headings in [`SampleRow::arrays`].
 pub const NOT_USED: &str = "not used";
 pub const VOXELS: &str = "not used (voxels)";

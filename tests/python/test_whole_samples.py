@@ -230,7 +230,7 @@ def test_forty_sweeps_are_each_traced_and_a_misplaced_one_is_named(
 
     report = audited(sound)
     assert report.passed and len(report.to_dict()["pairs"]) == 39
-    assert ("labels in column 3" in report.render("text")) == (labels != "none")
+    assert (report.to_dict()["clouds"][0]["labels"] == "column 3") == (labels != "none")
     found = finding(audited(sound.but(faults=at([-17], "direction-reversed"))), "sweep-misplaced")
     assert found.worst["future"].endswith(sound.frame(-17).path.name)
 
@@ -243,6 +243,35 @@ def test_a_near_scan_is_not_taken_for_voxel_averages(drives, audit):
         report.assert_passed()
         assert len({pair["future"] for pair in report.to_dict()["pairs"] if pair["offset"]}) == 1
         assert (report.to_dict()["clouds"][0]["noise_m"] is None) == (noise == "exact")
+
+
+@pytest.mark.parametrize("labels", [True, False])
+def test_query_points_of_two_scans_of_a_standing_car_pass(drives, audit, labels):
+    loader = drives("standing").but(future=(0, 1), labels=labels)
+    for random in randoms("standing queries"):
+        sample = loader.queries(random)
+        audit(loader.drive, sample, set={"gates.allow": "no-motion"}).assert_passed()
+
+
+def test_queries_far_behind_their_returns_are_unexplained(drives, audit):
+    loader = drives("simulated")
+    for random in randoms("far behind"):
+        ends = subset(loader.frame(1).usable(), 1000, random)
+        behind = 1 + random.random((1000, 1)) / np.linalg.norm(ends, axis=1)[:, None]
+        rows = np.vstack([ends, ends * behind, *(ends * random.random((3, 1000, 1)))])
+        sample = {"lidar": loader.frame(0).usable(), "queries": moved(rows, loader.mapping(1))}
+        report = audit(loader.drive, loader.named(sample, random))
+        assert codes(report, "inconclusive") == ["rows-unexplained"]
+
+
+def test_what_noise_can_hide_is_named_in_the_last_line(drives, audit, random):
+    def line(loader, noise):
+        sample = as_history(loader).but(noise=noise, labels=False).merged(random)
+        return last_line(audit(loader.drive, sample, set={"gates.allow": "no-motion"}))
+
+    for drive, words in [("standing", "look alike"), ("kitti_turn", "small shifts")]:
+        assert words in line(drives(drive), "5 cm jitter")
+        assert words not in line(drives(drive), "exact")
 
 
 def test_a_fault_under_the_gate_is_still_named(drives, audit):

@@ -71,6 +71,18 @@ impl Fit {
         }
     }
 
+    /// A fit that stalled beside the truth, or is of a look-alike, takes its own error for noise. So
+    /// of a cloud's fits, one with three times the noise of another is wrong.
+    pub fn is_looser_than(&self, other: &Self) -> bool {
+        let noise_m = |fit: &Self| match fit.noise {
+            Noise::Scattered => evidence::noise_radius_m(&fit.hits),
+            Noise::AlongRays => Some(EXACT_M),
+            // Exact rows may be objects that were pasted into a noisy cloud.
+            Noise::None | Noise::Warped => None,
+        };
+        noise_m(self).zip(noise_m(other)).is_some_and(|(own, other)| own > 0.05f64.max(3.0 * other))
+    }
+
     /// How far the fit itself may be off.
     pub fn precision_m(&self) -> f64 {
         match self.noise {
@@ -91,13 +103,13 @@ pub struct Matcher<'a> {
     pub probes: &'a Probes,
     /// The scan's own probes against all the rows, if those may hold most of its returns.
     pub returns: Option<Pairer<'a>>,
-    /// Whether there are too many rows for one scan.
-    pub is_merged: bool,
+    /// How many rows there are for each return of the scan.
+    pub rows_per_return: f64,
 }
 
 impl<'a> Matcher<'a> {
     pub fn new(scan: &'a ScanTree, sensor: Vector, probes: &'a Probes) -> Self {
-        Self { scan, sensor, probes, returns: None, is_merged: false }
+        Self { scan, sensor, probes, returns: None, rows_per_return: 1.0 }
     }
 
     pub fn rows(&self) -> Pairer<'a> {
@@ -110,11 +122,11 @@ impl<'a> Matcher<'a> {
         if quick.iter().filter(|&&distance| f64::from(distance) <= EXACT_M).count() < 3 {
             return None;
         }
-        self.as_it_is(guess).or_else(|| self.polish(guess))
+        self.without_refit(guess).or_else(|| self.polish(guess))
     }
 
     /// Most of one scan's rows, under a guess that has nothing to gain from a refit.
-    fn as_it_is(&self, guess: Transform) -> Option<Fit> {
+    fn without_refit(&self, guess: Transform) -> Option<Fit> {
         const PROBES: usize = 64;
         let pairer = Pairer::of_rows(self.probes.first_drawn(PROBES), self.scan);
         let hits = pairer.pair_up(&guess, EXACT_M / 20.0);

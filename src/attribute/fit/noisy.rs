@@ -77,8 +77,10 @@ impl Matcher<'_> {
 
     fn evidence(&self, side: &Pairer, at: &Transform, bar: Bar) -> Option<Noisy> {
         let bar = match side.side {
+            // So many rows cover every surface, and lie near the returns of a misplaced scan too.
+            Side::Returns if self.rows_per_return > 7.0 => bar.on_isolated_returns_alone(),
             Side::Returns => bar.among_many_rows(),
-            Side::Rows if self.is_merged => bar.on_isolated_returns_alone(),
+            Side::Rows if self.rows_per_return > 1.0 => bar.on_isolated_returns_alone(),
             Side::Rows => bar,
         };
         evidence::noisy(&side.pair_up(at, REACH_M), side.probes.len(), bar)

@@ -101,7 +101,7 @@ pub struct Trial {
 pub struct Likeness {
     is_alike: bool,
     count: usize,
-    /// Whether each value is about as common as the others.
+    /// Whether no value is much rarer than the others.
     is_even: bool,
 }
 
@@ -149,7 +149,7 @@ impl Trial {
             points.iter().map(|point| ((*point - centre).norm() + 0.1).ln()).collect_vec()
         });
         let explained = share_between(&reaches.collect_vec())?;
-        let is_even = common.len() == tally.values.len() && 3 * sizes[0] >= sizes[sizes.len() - 1];
+        let is_even = common.len() == tally.values.len() && 2 * sizes[0] >= sizes[sizes.len() / 2];
         // Free and occupied query points are two groups that differ a little.
         let most = if common.len() == 2 { 0.1 } else { 0.3 };
         (is_balanced && explained < most).then_some(Likeness {

@@ -76,7 +76,8 @@ impl ScanTree {
         }
     }
 
-    /// Gives `meet` the points within reach, with squared distances. It may answer with a lower bound.
+    /// Gives `meet` the points within reach, with squared distances. It may answer with a
+    /// smaller squared reach.
     #[inline(always)]
     fn visit<S: Simd>(
         &self,
