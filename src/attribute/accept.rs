@@ -9,6 +9,9 @@ use super::fit::{Fit, Noise};
 use super::solve::Solver;
 use crate::geometry::Transform;
 
+/// Scans that were taken this near to each other share their rays.
+const STANDING_M: f64 = 0.03;
+
 impl Solver<'_> {
     /// Adds a scan to a group, and tells whether that explained any row.
     pub fn accept(&mut self, index: usize, candidate: Rc<Candidate>, fit: Fit) -> bool {
@@ -25,10 +28,14 @@ impl Solver<'_> {
         {
             return false;
         }
+        let is_same_scan = |other: &Found| other.candidate.frame == found.candidate.frame;
+        let gap_m = |other: &Found| other.fit.scan_from_emitted.gap_m(&found.fit.scan_from_emitted);
+        // Rows stay on their rays under a scale that is a little off, which is no second place.
+        let is_beside = |other: &Found| is_same_scan(other) && gap_m(other) < 0.3;
+        if found.fit.noise == Noise::AlongRays && group.found.iter().any(is_beside) {
+            return false;
+        }
         if found.fit.noise == Noise::Scattered {
-            let is_same_scan = |other: &Found| other.candidate.frame == found.candidate.frame;
-            let gap_m =
-                |other: &Found| other.fit.scan_from_emitted.gap_m(&found.fit.scan_from_emitted);
             // Noise that grows with range leaves far rows over, in which the same scan is found again.
             if let Some(same) =
                 group.found.iter().position(|other| is_same_scan(other) && gap_m(other) < 0.03)
@@ -54,6 +61,10 @@ impl Solver<'_> {
             && self.found_in(cloud).all(|other| other.candidate.frame != frame);
         let may_be_objects =
             found.fit.noise == Noise::None && !is_expected && self.found_in(cloud).next().is_some();
+        if self.groups[index].found.is_empty() {
+            self.groups[index].stands =
+                !self.candidates.twins(&found.candidate, STANDING_M).is_empty();
+        }
         self.candidates.note_found(frame);
         self.last_group = index;
         self.allow_objects(index);

@@ -13,6 +13,7 @@ use super::fit::{EXACT_M, Fit, Noise};
 use super::pasted;
 use crate::geometry::search::ScanTree;
 use crate::geometry::{Point, Vector, mapped};
+use crate::sample::clouds::WIDE_NOISE_M;
 use crate::support::{random, stats};
 
 /// With more scans than this in a group, each return is looked up among the rows. Looking up every
@@ -71,6 +72,8 @@ pub struct Group {
     pub is_review_due: bool,
     /// Whether every candidate has been tried on it, in its right place.
     pub has_met_its_neighbours: bool,
+    /// Whether the car stood still around its first scan.
+    pub stands: bool,
 }
 
 impl Group {
@@ -92,6 +95,7 @@ impl Group {
             reviewed_rows: rows.len(),
             is_review_due: false,
             has_met_its_neighbours: false,
+            stands: false,
             tree,
         }
     }
@@ -120,6 +124,10 @@ impl Group {
 
     pub fn is_noisy(&self) -> bool {
         self.found.iter().any(|found| found.fit.radius_m > EXACT_M)
+    }
+
+    pub fn has_wide_noise(&self) -> bool {
+        self.found.iter().any(|found| found.fit.radius_m > WIDE_NOISE_M)
     }
 
     /// The unexplained share of the spread-out rows. Under noise, most rows of a missing scan are

@@ -10,7 +10,6 @@ use super::fit::probes::{DRAWN, Probes};
 use super::fit::{MOST_NOISE_M, Noise};
 use super::pasted;
 use crate::geometry::{Point, narrow};
-use crate::sample::clouds::WIDE_NOISE_M;
 use crate::support::stats;
 
 /// The mean of the returns in a voxel of up to 0.2 m is this near to one of them.
@@ -88,6 +87,11 @@ impl Group {
         else {
             return false;
         };
+        if self.rows_left() >= self.rows.len() / 2
+            || (self.may_lack_a_scan() && self.missed_share() > 0.05)
+        {
+            return false;
+        }
         let near =
             Vec::from_iter(distances(&self.found, probes.first_drawn(256)).map(|[first, _]| first));
         // Pasted objects are mostly out of reach, and have a test of their own.
@@ -96,8 +100,7 @@ impl Group {
             100 * near.iter().filter(|&first| first <= wider_m).count() >= 88 * in_reach
         };
         let wider = [2.0, 4.0].map(|times| (times * radius_m).min(MOST_NOISE_M));
-        self.rows_left() < self.rows.len() / 2
-            && wider.into_iter().filter(is_a_tail).any(|wider_m| self.closes_with(wider_m))
+        wider.into_iter().filter(is_a_tail).any(|wider_m| self.closes_with(wider_m))
     }
 
     /// The mean of a voxel lies between returns, and that of two returns is equally far from both.
@@ -162,8 +165,11 @@ impl Group {
 
     fn find_queries(&mut self, probes: &Probes) -> bool {
         let Some(last) = self.found.len().checked_sub(1) else { return false };
-        // Indexing the rays is worth it only if some rows float in free space.
-        if distances(&self.found, probes.first_drawn(128)).all(|[first, _]| first <= 0.05) {
+        // Indexing the rays is worth it only if some rows float in free space, and under noise many.
+        let (afloat_m, least_share) = if self.is_noisy() { (0.25, 0.2) } else { (0.05, 0.0) };
+        let afloat = distances(&self.found, probes.first_drawn(128))
+            .map(|[first, _]| f64::from(first > afloat_m));
+        if stats::mean(afloat).is_none_or(|share| share <= least_share) {
             return false;
         }
         let has_any = self.found.iter().any(|found| found.fit.noise == Noise::AlongRays);
@@ -182,14 +188,16 @@ impl Group {
     }
 
     /// Wide noise explains most rows of a scan that is still to be found, and leaves clumps of it.
-    /// So averages and objects wait until every candidate has been tried.
+    /// So averages, objects and wider noise wait until every candidate has been tried. A standing car's
+    /// candidates would all fit, so there it is no use to wait.
     fn may_lack_a_scan(&self) -> bool {
-        self.label.is_none() && !self.has_met_its_neighbours
+        self.label.is_none() && !self.has_met_its_neighbours && !self.stands
     }
 
     fn find_objects(&mut self, probes: &Probes) -> bool {
-        let is_wide = self.found.iter().any(|found| found.fit.radius_m > WIDE_NOISE_M);
-        if self.rows_left() > self.room_for_objects || (is_wide && self.may_lack_a_scan()) {
+        if self.rows_left() > self.room_for_objects
+            || (self.has_wide_noise() && self.may_lack_a_scan())
+        {
             return false;
         }
         // Among query points, clumps are queries that lie too far behind their returns.

@@ -66,7 +66,10 @@ pub fn count(cloud: &Cloud, groups: &[(&Group, bool)]) -> CloudRow {
         query_rows: rows_where(&|owner| matches!(owner, Owner::Query(_))),
         pasted_rows: rows_where(&|owner| owner == Owner::Pasted),
         noise_m: noise_m.filter(|&noise_m| noise_m > EXACT_M).map(rounded),
-        has_twins: found().any(|own| own.has_twin),
+        has_twins: found().any(|own| own.has_twin)
+            || groups
+                .iter()
+                .any(|(group, _)| group.stands && group.label.is_none() && group.has_wide_noise()),
         valid: cloud.valid.as_ref().map(|(name, _)| name.clone()),
         ..CloudRow::default()
     }
