@@ -17,7 +17,7 @@ import numpy as np
 import peer
 import small_gicp
 import whole_samples
-from inputs import Array, Seed
+from inputs import Array, Seed, usable
 from timing import ROOT, TOOL, Run, build, in_turn
 
 
@@ -68,10 +68,6 @@ def drive(bench: Bench, task: str, scans: list[Array], matrices: Any) -> Any:
 
 def our_search(bench: Bench, scans: list[Array], mappings: list[Array]) -> Any:
     return drive(bench, "search", scans, [mapping[:3].ravel().tolist() for mapping in mappings])
-
-
-def usable(seed: Seed) -> list[Array]:
-    return [np.ascontiguousarray(s[np.hypot(s[:, 0], s[:, 1]) >= 3]) for s in seed.scans]
 
 
 def peer_search(scans: list[Array], mappings: list[Array]) -> list[float]:
@@ -130,14 +126,14 @@ def registration(bench: Bench) -> Iterator[str]:
 
 def degenerate(bench: Bench) -> Iterator[str]:
     yield "| points | 100,000 (ms) | 1,000,000 (ms) | growth |"
+    random = np.random.default_rng(0)
     shapes: dict[str, Callable[[Array], Array]] = {
         "one point, repeated": lambda box: box * 0 + 5,
-        "100 points, repeated": lambda box: box[np.arange(len(box)) % 100],
+        "100 points, repeated": lambda box: box[random.integers(100, size=len(box))],
         "a plane": lambda box: box * [1, 1, 0],
         "a line along x": lambda box: box * [1, 0, 0],
         "a diagonal line": lambda box: box[:, :1] * [1, 1, 1],
     }
-    random = np.random.default_rng(0)
     for name, shape in shapes.items():
         clouds = [
             [shape(random.uniform(-50, 50, (n, 3))) for _ in range(2)] for n in (10**5, 10**6)

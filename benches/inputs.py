@@ -195,6 +195,10 @@ def write_tables(root: Path) -> Path:
     return tables
 
 
+def usable(seed: Seed) -> list[Array]:
+    return [np.ascontiguousarray(s[np.hypot(s[:, 0], s[:, 1]) >= 3]) for s in seed.scans]
+
+
 def write_recording(folder: Path, root: Path, samples: int) -> Path:
     """Records a sound pipeline on the first sequence of `write_dataset`'s."""
     random = np.random.default_rng(1)
@@ -211,7 +215,7 @@ def write_recording(folder: Path, root: Path, samples: int) -> Path:
             present_id=present,
             future_id=future,
             present_points=moved(random.permutation(seed.scans[0]), augmentation).astype("f4"),
-            future_points=moved(random.permutation(seed.scans[1]), for_future).astype("f4"),
+            future_points=moved(random.permutation(usable(seed)[1]), for_future).astype("f4"),
             future_origins=for_future[:3, 3],
         )
     return folder
@@ -231,7 +235,7 @@ def write_infos(path: Path, frames: int) -> Path:
             "ego2global_translation": [x, 2 * x, 0.0],
             "ego2global_rotation": [1.0, 0.0, 0.0, 0.0],
             "sensor2lidar_rotation": np.eye(3),
-            "sensor2lidar_translation": np.ones(3),
+            "sensor2lidar_translation": np.zeros(3),
         }
 
     def entry(time_us: int) -> dict[str, Any]:
