@@ -75,15 +75,16 @@ def test_a_sample_that_raises_leaves_the_earlier_recording_whole(tmp_path):
     assert sorted(tmp_path.rglob("*")) == before
 
 
-def die_at_the_second_sample():
-    lidar_audit.audit(MergedSweeps()[0] if n == 0 else os._exit(1) for n in range(2))
+def die_at_the_third_sample():
+    """By then the first has been saved."""
+    lidar_audit.audit(MergedSweeps()[0] if n < 2 else os._exit(1) for n in range(3))
 
 
 def test_the_samples_of_a_killed_run_are_cleared_and_those_of_a_live_one_kept(
     tmp_path, monkeypatch
 ):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    killed = multiprocessing.get_context("fork").Process(target=die_at_the_second_sample)
+    killed = multiprocessing.get_context("fork").Process(target=die_at_the_third_sample)
     killed.start()
     killed.join()
     assert list(tmp_path.rglob("*.npz"))

@@ -221,7 +221,7 @@ def long_drive(tmp_path_factory):
 def test_forty_sweeps_are_each_traced_and_a_misplaced_one_is_named(
     long_drive, audit, random, labels
 ):
-    sound = Loader(long_drive, 40, tuple(range(-39, 0)), pastes=True)
+    sound = Loader(long_drive, 40, tuple(range(-39, 0)), pastes=labels == "none")
 
     def audited(loader):
         sample = loader.merged(random)
