@@ -8,6 +8,7 @@ use super::fit::pairing::Side;
 use super::fit::{Fit, Noise};
 use super::solve::Solver;
 use crate::geometry::Transform;
+use crate::sample::clouds::WIDE_NOISE_M;
 
 /// Scans that were taken this near to each other share their rays.
 const STANDING_M: f64 = 0.03;
@@ -103,7 +104,7 @@ impl Solver<'_> {
         let (first, first_fit) = (Rc::clone(&best.candidate), best.fit.scan_from_emitted);
         let kernel_m = (best.fit.radius_m / 2.0).max(0.01);
         let mut closeness = first.matcher(probes).closeness(&first_fit, kernel_m);
-        let within_m = if best.fit.radius_m > 0.1 { 1.0 } else { 0.25 };
+        let within_m = if best.fit.radius_m > WIDE_NOISE_M { 1.0 } else { 0.25 };
         for twin in self
             .candidates
             .twins(&first, within_m)

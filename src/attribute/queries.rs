@@ -72,7 +72,7 @@ impl RayIndex {
     /// Whether rows that lie on the scan's rays also end where its returns do. They stay on the rays
     /// under a wrong scale, and under a turn by whole azimuth steps.
     pub fn confirms(&self, probes: &[Vector], fit: &Fit) -> bool {
-        let mut on_rays = self.on_rays(probes, fit);
+        let mut on_rays = exactly_on_rays(self.beside_rays(probes, fit));
         on_rays.sort_by(|a, b| b.return_m.total_cmp(&a.return_m));
         let far = &on_rays[..on_rays.len() / 3];
         let reaching = far.iter().filter(|own| own.behind_m >= -EXACT_M).count();
@@ -80,34 +80,41 @@ impl RayIndex {
     }
 
     pub fn holds_nearly_all(&self, probes: &[Vector], fit: &Fit) -> bool {
-        let queries = self.on_rays(probes, fit).into_iter().filter(|own| own.is_a_query(fit));
+        let queries = exactly_on_rays(self.beside_rays(probes, fit))
+            .into_iter()
+            .filter(|own| own.is_a_query(fit));
         10 * queries.count() >= 8 * probes.len()
     }
 
-    fn on_rays(&self, probes: &[Vector], fit: &Fit) -> Vec<OnRay> {
+    /// Where those probes lie that have a ray near them.
+    fn beside_rays(&self, probes: &[Vector], fit: &Fit) -> Vec<OnRay> {
         let located = self.locate(&Vec::from_iter(probes.iter().map(narrow)), fit);
-        located.into_iter().flatten().filter(|own| own.aside_m <= EXACT_M / 4.0).collect()
+        located.into_iter().flatten().collect()
     }
 
     /// Whether rows that are no returns of the scan are its query points, and not another scan's rows
     /// that happen to lie near its rays.
     pub fn has_queries(&self, probes: &[Vector], fit: &Fit) -> bool {
-        let located = self.locate(&Vec::from_iter(probes.iter().map(narrow)), fit);
-        let located = || located.iter().flatten();
+        let beside = self.beside_rays(probes, fit);
         if fit.noise == Noise::Scattered {
             // Within noise, some ray passes through any free space, so this asks for nearly all rows.
-            let queries = || located().filter(|own| own.is_a_query(fit));
+            let queries = || beside.iter().filter(|own| own.is_a_query(fit));
             let in_free_space = queries().filter(|own| own.behind_m < -FREE_M).count();
             return 10 * queries().count() >= 9 * probes.len() && 2 * in_free_space >= probes.len();
         }
-        let counts = Counts::of(located().map(|own| own.aside_m), [EXACT_M / 4.0, EXACT_M]);
-        let on_rays = self.on_rays(probes, fit);
+        let counts = Counts::of(beside.iter().map(|own| own.aside_m), [EXACT_M / 4.0, EXACT_M]);
+        let on_rays = exactly_on_rays(beside);
         let in_free_space = on_rays.iter().filter(|own| own.behind_m < -FREE_M).count();
         // A standing car's other scans have queries right beside these rays, and further out on them.
         let are_plain = 3 * in_free_space >= on_rays.len() && 2 * counts.within >= counts.shell;
         counts.within >= 8.max(probes.len() / 50)
             && (are_plain || (counts.within >= 2 * counts.shell && none_overshoots(&on_rays, fit)))
     }
+}
+
+fn exactly_on_rays(mut beside: Vec<OnRay>) -> Vec<OnRay> {
+    beside.retain(|own| own.aside_m <= EXACT_M / 4.0);
+    beside
 }
 
 /// A few rows of other scans fall on a ray by chance, and may lie anywhere along it.

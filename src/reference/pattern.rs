@@ -6,7 +6,7 @@ use std::fmt;
 use strum::VariantArray;
 
 use super::opinion::Judged;
-use super::poses::{BAD_M, BAD_SHARE_OF_TRAVEL, Rereading};
+use super::poses::{BAD_M, Rereading, gate_m};
 use crate::dataset::pose::LengthUnit;
 use crate::geometry::motion::MOVING_M;
 use crate::support::stats;
@@ -87,7 +87,7 @@ pub fn of_bad_pairs<'a>(
     };
     let scans: BTreeSet<_> = bad.iter().flat_map(|pair| pair.scans).collect();
     let only_turns = |Judged { check, .. }: &Judged| {
-        check.translation_error_m <= BAD_M.max(BAD_SHARE_OF_TRAVEL * check.registered.travel_m)
+        check.translation_error_m <= gate_m(check.registered.travel_m)
     };
     let are_apart = scans.len() == 2 * bad.len()
         && (2 * bad.len() < judged || (judged == 1 && only_turns(&bad[0])));

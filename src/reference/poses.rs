@@ -130,6 +130,11 @@ pub fn check(
     Ok(PoseCheck { pipeline_error_m, ..check })
 }
 
+/// The largest error of translation that a pair with this travel may have.
+pub fn gate_m(travel_m: f64) -> f64 {
+    BAD_M.max(BAD_SHARE_OF_TRAVEL * travel_m)
+}
+
 struct Difference {
     registered: Motion,
     error: Motion,
@@ -141,11 +146,10 @@ impl Difference {
         let nearest = registration.nearest_to(poses);
         let (registered, error) = (Motion::of(&nearest), Motion::of(&(nearest.inverse() * *poses)));
         let travel_m = registered.travel_m.max(poses.translation.norm());
-        let gate_m = BAD_M.max(BAD_SHARE_OF_TRAVEL * travel_m);
         Self {
             registered,
             error,
-            share_of_gate: (error.travel_m / gate_m).max(error.turn_deg / BAD_DEG),
+            share_of_gate: (error.travel_m / gate_m(travel_m)).max(error.turn_deg / BAD_DEG),
         }
     }
 }
