@@ -5,9 +5,11 @@ import sys
 from pathlib import Path
 
 import lidar_audit
+import loaders
 import numpy as np
 import pipeline
 import pytest
+from loaders import Drive, Loader
 from pipeline import Pair
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -88,3 +90,40 @@ def program(name):
     if not shutil.which(name) and not os.environ.get("CI"):
         pytest.skip(f"needs {name}")
     return shutil.which(name)
+
+
+@pytest.fixture(scope="session")
+def drives(tmp_path_factory):
+    def kitti_run():
+        frames = pipeline.kitti_frames(real("kitti_run"))[10:20]
+        return Loader(Drive(real("kitti_run"), frames, 0.1), 3, (-2, -1), (1, 2, 4))
+
+    def kitti_turn():
+        drive = loaders.folder_drive(real("kitti_turn"), tmp_path_factory.mktemp("turn"))
+        return Loader(drive, 2, (-2, -1), (1, 2, 3))
+
+    def once(root, sequence, *window):
+        return Loader(Drive(root, pipeline.once_frames(root, sequence), 0.5), *window)
+
+    makers = {
+        "simulated": lambda: once(SAMPLES / "once", "000001", 3, (-2, -1), (1, 2, 3)),
+        "kitti_run": kitti_run,
+        "kitti_turn": kitti_turn,
+        "nuscenes": lambda: Loader(
+            loaders.nuscenes_drive(real("nuscenes"), 0, 2, 0.05), 0, (), (1,)
+        ),
+        "once": lambda: once(real("once"), "000076", 0, (), (1,)),
+        "standing": lambda: once(real("once"), "000113", 0, (), (1,)),
+    }
+    made = {}
+    return lambda name: made.get(name) or made.setdefault(name, makers[name]())
+
+
+def offsets(report):
+    return {
+        cloud["name"]: (cloud["role"], cloud["offsets"]) for cloud in report.to_dict()["clouds"]
+    }
+
+
+def last_line(report):
+    return " ".join(report.render("text").rsplit("\n\n", 1)[1].split())
